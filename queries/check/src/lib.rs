@@ -1,0 +1,1 @@
+//! Diagnostics, read from call info.

@@ -1,0 +1,1 @@
+//! Editor answers, read from call info.

@@ -1,0 +1,1 @@
+//! Finding Julia, exporting its image and reading it lazily.

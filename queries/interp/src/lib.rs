@@ -1,0 +1,1 @@
+//! The sandbox that runs macros, generators, top-level code and constant calls.

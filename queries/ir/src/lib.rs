@@ -1,0 +1,1 @@
+//! Lowered and SSA code, inferred facts, effects and call info.

@@ -1,0 +1,1 @@
+//! The inference lattice, widening, and the rules for builtins.

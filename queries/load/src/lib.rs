@@ -1,0 +1,1 @@
+//! Files and packages to edits of the world.

@@ -1,0 +1,1 @@
+//! Hygiene, desugaring, scopes and closures.

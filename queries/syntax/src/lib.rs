@@ -1,0 +1,1 @@
+//! Julia source text to Expr, with spans and error recovery.

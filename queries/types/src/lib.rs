@@ -1,0 +1,7 @@
+//! Julia's types and values, interned; subtyping, intersection and specificity.
+
+mod intern;
+mod symbol;
+
+pub use intern::Interner;
+pub use symbol::Symbol;

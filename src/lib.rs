@@ -1,0 +1,1 @@
+//! Julia's compiler middle end as an incremental database.

@@ -24,4 +24,4 @@ pub use method::{
     MethodOrigin, MethodTable, StaticParams,
 };
 pub use op::{Global, Op};
-pub use source_map::{Location, SourceMap};
+pub use source_map::{Location, Occurrence, Referent, SourceMap, ValueSite};

@@ -3,7 +3,7 @@
 use triomphe::Arc;
 use types::{Const, GlobalRef, Module, Symbol, Ty, interned};
 
-use crate::{Assumptions, Body};
+use crate::{Assumptions, Body, Op, Operand};
 
 interned! {
     /// A method is its table and signature, so overwriting it in source keeps the handle.
@@ -64,7 +64,8 @@ pub struct MethodDef {
     pub const_prop: ConstProp,
     pub propagate_inbounds: bool,
     pub assumptions: Assumptions,
-    /// A `Core.GeneratedFunctionStub`, or any function with its calling convention.
+    /// A `Core.GeneratedFunctionStub`, or any function with its calling convention. For a method from source it is
+    /// `svec(name of the generator in the module, svec(argument names), svec(static parameter names))`.
     pub generator: Option<Const>,
 }
 
@@ -119,6 +120,21 @@ pub struct MethodMatch {
 impl MethodTable {
     pub fn overlay(name: GlobalRef) -> Self {
         Self::Overlay(crate::Global::intern(name))
+    }
+}
+
+impl MethodCode {
+    /// A global method defined inside a local scope holds the variables it captures as constants.
+    pub fn with_captures(code: &Arc<Self>, captures: &[Const]) -> Arc<Self> {
+        let Some(body) = code.body.as_deref().filter(|_| !captures.is_empty()) else { return code.clone() };
+        let mut body = body.clone();
+        for stmt in body.stmts.values_mut() {
+            if let Op::Captured(index) = stmt.op {
+                stmt.op = Op::Value;
+                body.operands[stmt.first_operand as usize] = Operand::Const(captures[index as usize]);
+            }
+        }
+        Arc::new(Self { def: code.def, body: Some(Arc::new(body)) })
     }
 }
 

@@ -66,16 +66,19 @@ pub enum Op {
     LatestWorld,
     /// `[global]`: makes the global a function, if it is not yet one, and gives its value.
     DeclareFunction,
-    /// `[svec(argument types, static parameters)]` or `[that, overlay table]`: defines `Body::methods[index]`.
+    /// `[svec(svec(argument types), svec(static parameters)), overlay table or nothing, captures...]`: defines
+    /// `Body::methods[index]`, completed by [`crate::MethodCode::with_captures`].
     DefineMethod(u32),
+    /// `[nothing]`: stands for a capture of the [`Op::DefineMethod`], so it is in no method that has been defined.
+    Captured(u32),
     /// `[global]` or `[global, value]`
     DeclareConst,
     /// `[global]` or `[global, type]`. A weak declaration (`global x` alone) reserves the name only.
     DeclareGlobal {
         is_weak: bool,
     },
-    /// `[Expr constant]`: evaluates a top-level form (`module`, `using`, `export`...) in the body's module.
-    Toplevel,
+    /// Evaluates one of the thunk's forms (`module`, `using`, `export`...) in the body's module.
+    Toplevel(u32),
 }
 
 impl Op {

@@ -11,11 +11,36 @@ use rustc_hash::FxBuildHasher;
 
 const SHARDS: usize = 16;
 
+/// A concurrent hash set of indices into a table that is kept elsewhere.
+pub(crate) struct IndexSet {
+    /// Each entry keeps its hash, so that growing and probing rarely touch the items.
+    shards: [Mutex<HashTable<(u32, u32)>>; SHARDS],
+}
+
+impl IndexSet {
+    pub const fn new() -> Self {
+        Self { shards: [const { Mutex::new(HashTable::new()) }; SHARDS] }
+    }
+
+    /// Both closures run under a lock and must not use this set.
+    #[inline]
+    pub fn find_or_insert(&self, hash: u64, is_match: impl Fn(u32) -> bool, make: impl FnOnce() -> u32) -> u32 {
+        let spread = |short: u32| u64::from(short).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let short = (hash ^ (hash >> 32)) as u32;
+        let mut shard = self.shards[(short >> 28) as usize % SHARDS].lock();
+        if let Some(&(_, index)) = shard.find(spread(short), |&(other, index)| other == short && is_match(index)) {
+            return index;
+        }
+        let index = make();
+        shard.insert_unique(spread(short), (short, index), |&(short, _)| spread(short));
+        index
+    }
+}
+
 /// An append-only table from data to indices and back.
 pub struct Interner<T> {
     items: boxcar::Vec<T>,
-    /// Each entry keeps its hash, so that growing and probing rarely touch `items`.
-    shards: [Mutex<HashTable<(u32, u32)>>; SHARDS],
+    indices: IndexSet,
 }
 
 impl<T> Default for Interner<T> {
@@ -26,7 +51,7 @@ impl<T> Default for Interner<T> {
 
 impl<T> Interner<T> {
     pub const fn new() -> Self {
-        Self { items: boxcar::Vec::new(), shards: [const { Mutex::new(HashTable::new()) }; SHARDS] }
+        Self { items: boxcar::Vec::new(), indices: IndexSet::new() }
     }
 
     #[inline]
@@ -38,16 +63,7 @@ impl<T> Interner<T> {
     /// Both closures run under a lock and must not intern into this table.
     #[inline]
     pub fn find_or_insert(&self, hash: u64, is_match: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> u32 {
-        let spread = |short: u32| u64::from(short).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let short = (hash ^ (hash >> 32)) as u32;
-        let mut shard = self.shards[(short >> 28) as usize % SHARDS].lock();
-        let found = shard.find(spread(short), |&(other, index)| other == short && is_match(self.get(index)));
-        if let Some(&(_, index)) = found {
-            return index;
-        }
-        let index = self.items.push(make()) as u32;
-        shard.insert_unique(spread(short), (short, index), |&(short, _)| spread(short));
-        index
+        self.indices.find_or_insert(hash, |index| is_match(self.get(index)), || self.items.push(make()) as u32)
     }
 
     pub fn intern(&self, item: T) -> u32

@@ -1,7 +1,37 @@
 //! Julia's types and values, interned; subtyping, intersection and specificity.
+//!
+//! Everything here is immutable once complete, so nothing here knows about files, worlds or salsa.
 
+mod apply;
+mod builtin;
+mod constant;
+mod fields;
 mod intern;
+mod intersect;
+mod layout;
+mod module;
+mod show;
+mod slots;
+mod specificity;
+mod substitute;
+mod subtype;
 mod symbol;
+mod ty;
+mod type_name;
+pub mod value;
+mod well_known;
 
+pub use apply::{ApplyError, apply_type};
+pub use builtin::{Builtin, Intrinsic};
+pub use constant::Const;
 pub use intern::Interner;
+pub use intersect::{Intersection, disjoint, intersect, intersect_with_env};
+pub use layout::{FieldLayout, Layout, Storage};
+pub use module::{GlobalRef, Module};
+pub use show::{Names, set_default_names};
+pub use specificity::more_specific;
+pub use subtype::{StaticParams, equal, isa, subtype, subtype_with_env};
 pub use symbol::Symbol;
+pub use ty::{Ty, TyKind, TypeVar};
+pub use type_name::{Definitions, TypeInfo, TypeName};
+pub use value::{Object, Value};

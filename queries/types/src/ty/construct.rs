@@ -1,0 +1,132 @@
+//! Constructors that give Julia's normal forms. They trust their arguments; `apply` checks them.
+
+use smallvec::SmallVec;
+
+use super::store::{Key, intern, new_var};
+use crate::{Const, Symbol, Ty, TyKind, TypeName, TypeVar, Value};
+
+/// The longest `Vararg{T, N}` that is spelled out as `N` parameters.
+pub(crate) const MAX_TUPLE_LENGTH: i64 = 1 << 20;
+
+impl Ty {
+    /// `name{params...}` with all of its parameters.
+    pub fn data(name: TypeName, params: &[Ty]) -> Ty {
+        if name == TypeName::TUPLE { Self::tuple(params) } else { intern(Key::Data(name, params)) }
+    }
+
+    /// `Tuple{elements...}`. A `Vararg` of known length is spelled out; an empty element gives `Union{}`.
+    pub fn tuple(elements: &[Ty]) -> Ty {
+        if elements.contains(&Self::BOTTOM) {
+            return Self::BOTTOM;
+        }
+        if let Some((last, fixed)) = elements.split_last()
+            && let Some((element, count)) = last.as_vararg()
+        {
+            let length = count.and_then(Ty::as_int);
+            if element == Self::BOTTOM && count.is_none() {
+                return Self::tuple(fixed);
+            }
+            if let Some(length @ 0..=MAX_TUPLE_LENGTH) = length {
+                let mut elements = SmallVec::<[Ty; 16]>::from_slice(fixed);
+                elements.resize(fixed.len() + length as usize, element);
+                return Self::tuple(&elements);
+            }
+            if element == Self::ANY && count.is_none() && fixed.is_empty() {
+                return Self::TUPLE;
+            }
+        }
+        intern(Key::Data(TypeName::TUPLE, elements))
+    }
+
+    /// `Type{ty}`.
+    pub fn type_of_type(ty: Ty) -> Ty {
+        *ty.derived().type_of_type.get_or_init(|| intern(Key::Data(TypeName::TYPE, &[ty])))
+    }
+
+    /// `Union{members...}`: flattened, sorted, and without members that others include.
+    pub fn union(members: &[Ty]) -> Ty {
+        let _ = members;
+        todo!()
+    }
+
+    /// A union whose members are already in normal form and order, as in the image. Reads no definition.
+    pub fn normalized_union(members: &[Ty]) -> Ty {
+        match *members {
+            [] => Self::BOTTOM,
+            [only] => only,
+            _ => intern(Key::Union(members)),
+        }
+    }
+
+    /// `body where var`; just `body` if `var` does not occur in it. Reads no definition.
+    pub fn unionall(var: Ty, body: Ty) -> Ty {
+        if let Some((element, count)) = body.as_vararg() {
+            return Self::vararg(Self::unionall(var, element), count.filter(|&count| count != var));
+        }
+        match var.as_var() {
+            Some(bounds) if body == var => bounds.upper,
+            Some(_) if body.has_var(var) => intern(Key::UnionAll(var, body)),
+            _ => body,
+        }
+    }
+
+    /// `self where {vars...}`, the first outermost.
+    pub fn wrap_in(self, vars: &[Ty]) -> Ty {
+        vars.iter().rfold(self, |body, &var| Self::unionall(var, body))
+    }
+
+    /// Binds the variables of `outer` in this part of its body. Julia's `rewrap_unionall`.
+    pub fn rewrap(self, outer: Ty) -> Ty {
+        match *outer.kind() {
+            TyKind::UnionAll { var, body } if self.has_free_vars() => Self::unionall(var, self.rewrap(body)),
+            _ => self,
+        }
+    }
+
+    /// A new variable, distinct from every other. It is never freed, so memoize what makes one.
+    pub fn var(name: Symbol, lower: Ty, upper: Ty) -> Ty {
+        new_var(TypeVar { name, lower, upper })
+    }
+
+    /// `Vararg{element}` or `Vararg{element, count}`.
+    pub fn vararg(element: Ty, count: Option<Ty>) -> Ty {
+        intern(Key::Vararg(Some(element), count))
+    }
+
+    /// `Vararg` without parameters.
+    pub fn bare_vararg() -> Ty {
+        intern(Key::Vararg(None, None))
+    }
+
+    /// A value as a parameter; a type stands for itself.
+    pub fn from_value(value: &Value) -> Ty {
+        if let Value::Type(ty) = *value { ty } else { intern(Key::Value(Const::new(value.clone()))) }
+    }
+
+    pub fn from_const(constant: Const) -> Ty {
+        constant.as_type().unwrap_or_else(|| intern(Key::Value(constant)))
+    }
+
+    pub fn int(value: i64) -> Ty {
+        Self::from_value(&Value::int(value))
+    }
+
+    pub fn symbol(symbol: Symbol) -> Ty {
+        Self::from_value(&Value::Symbol(symbol))
+    }
+
+    /// `Array{element, dimensions}`.
+    pub fn array(element: Ty, dimensions: i64) -> Ty {
+        Self::data(TypeName::ARRAY, &[element, Self::int(dimensions)])
+    }
+
+    /// `Memory{element}`.
+    pub fn memory(element: Ty) -> Ty {
+        let cpu =
+            Value::Bits(Self::data(TypeName::ADDR_SPACE, &[Self::from_value(&Value::Module(crate::Module::CORE))]), 0);
+        Self::data(
+            TypeName::GENERIC_MEMORY,
+            &[Self::symbol(crate::sym!("not_atomic")), element, Self::from_value(&cpu)],
+        )
+    }
+}

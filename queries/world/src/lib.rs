@@ -1,1 +1,35 @@
-//! The salsa inputs, and method lookup.
+//! The definitions that can change, as salsa inputs, and the lookups over them.
+//!
+//! An input starts as what the images say, or as "absent", and is made when it is first read, so that a miss is
+//! an edge too. Nothing here knows of files or of the order in which definitions were made.
+
+mod binding;
+mod code;
+mod edit;
+mod family;
+mod inputs;
+mod lookup;
+mod place;
+mod reads;
+mod selection;
+mod table;
+
+pub use binding::{
+    Binding, BindingKind, Meaning, Visibility, binding_location, docstrings, image_constant, initial_value, meaning,
+    module_max_methods, module_names, module_usings, resolve_global, visibility,
+};
+pub use code::{Definition, method_body, method_def, method_location, method_source};
+pub use edit::{Change, Edit, Subject, apply, rebuild};
+pub use family::Family;
+pub use inputs::{World, images};
+pub use lookup::{
+    DispatchError, Matches, NO_LIMIT, dispatch, dispatch_among, intersecting_methods, invoke_target, match_method,
+    method_matches, overwriting_rank,
+};
+pub use place::{Anchor, Shift, Shifts, set_shifts};
+pub use reads::Reads;
+
+#[salsa::db]
+pub trait Db: salsa::Database {
+    fn world(&self) -> &World;
+}

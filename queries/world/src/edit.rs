@@ -1,0 +1,329 @@
+//! Writing the inputs. The state of a subject is its initial state with its edits applied in order.
+//!
+//! Setting an input always counts as a change, so every write compares first.
+
+use image::{BindingKind, BindingOrigin, Docstring, Image};
+use indexmap::IndexMap;
+use ir::{Global, Location, Method, MethodOrigin};
+use rustc_hash::FxBuildHasher;
+use salsa::Setter;
+use triomphe::Arc;
+use types::Module;
+
+use crate::table::Table;
+use crate::{Anchor, Db, Definition, Family, Meaning, Visibility, World};
+
+#[derive(Clone)]
+pub enum Edit {
+    Declare {
+        global: Global,
+        meaning: Meaning,
+        place: Option<(Anchor, Location)>,
+    },
+    Publish(Global, Visibility),
+    Document(Global, Arc<Docstring>),
+    Use {
+        module: Module,
+        used: Module,
+    },
+    /// Some code of the module could not be evaluated, so a name that seems undefined may not be.
+    MarkIncomplete(Module),
+    SetMaxMethods(Module, u8),
+    /// Covers an earlier definition of the method.
+    DefineMethod(Method, Definition),
+    /// Removes the latest definition, uncovering the one before.
+    DeleteMethod(Method),
+    AddImage(&'static Image),
+}
+
+/// What an edit is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Binding(Global),
+    Module(Module),
+    Method(Method),
+    Images,
+}
+
+/// A difference that analysis can see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Change {
+    Binding(Global),
+    Module(Module),
+    MethodAdded(Method),
+    MethodRemoved(Method),
+    MethodRewritten(Method),
+    Images,
+}
+
+impl Edit {
+    pub fn subject(&self) -> Subject {
+        match *self {
+            Self::Declare { global, .. } | Self::Publish(global, _) | Self::Document(global, _) => {
+                Subject::Binding(global)
+            }
+            Self::Use { module, .. } | Self::MarkIncomplete(module) | Self::SetMaxMethods(module, _) => {
+                Subject::Module(module)
+            }
+            Self::DefineMethod(method, _) | Self::DeleteMethod(method) => Subject::Method(method),
+            Self::AddImage(_) => Subject::Images,
+        }
+    }
+}
+
+/// Applies one edit on top of the present state.
+pub fn apply(db: &mut dyn Db, edit: &Edit) {
+    let mut state = State::present(db, edit.subject());
+    state.apply(db.world(), edit);
+    state.store(db, &mut Vec::new());
+}
+
+/// Makes each subject what `history` alone leaves it, and returns the net changes. Edits of other subjects are
+/// skipped. An input that ends as it was is not set.
+pub fn rebuild<'a>(
+    db: &mut dyn Db,
+    subjects: impl IntoIterator<Item = Subject>,
+    history: impl IntoIterator<Item = &'a Edit>,
+) -> Vec<Change> {
+    let mut states: IndexMap<Subject, Option<State>, FxBuildHasher> =
+        subjects.into_iter().map(|subject| (subject, None)).collect();
+    let world = db.world();
+    for edit in history {
+        // An initial state is taken only now, since it may come from an image that an earlier edit added.
+        if let Some(state) = states.get_mut(&edit.subject()) {
+            state.get_or_insert_with(|| State::initial(world, edit.subject())).apply(world, edit);
+        }
+    }
+    let mut changes = Vec::new();
+    for (subject, state) in states {
+        state.unwrap_or_else(|| State::initial(db.world(), subject)).store(db, &mut changes);
+    }
+    changes
+}
+
+enum State {
+    Binding(Global, BindingState),
+    Module(Module, ModuleState),
+    SourceMethod(Method, Vec<Definition>),
+    ImageMethod { method: Method, is_deleted: bool },
+    Images(Vec<&'static Image>),
+}
+
+pub(crate) struct BindingState {
+    pub meaning: Meaning,
+    pub visibility: Visibility,
+    pub docs: Vec<Arc<Docstring>>,
+    pub place: Option<(Anchor, Location)>,
+}
+
+pub(crate) struct ModuleState {
+    pub usings: Vec<Module>,
+    pub is_incomplete: bool,
+    pub max_methods: Option<u8>,
+}
+
+impl State {
+    fn initial(world: &World, subject: Subject) -> Self {
+        match subject {
+            Subject::Binding(global) => Self::Binding(global, BindingState::initial(world, global)),
+            Subject::Module(module) => Self::Module(module, ModuleState::initial(world, module)),
+            Subject::Method(method) if method.origin == MethodOrigin::Source => Self::SourceMethod(method, Vec::new()),
+            Subject::Method(method) => Self::ImageMethod { method, is_deleted: false },
+            Subject::Images => Self::Images(vec![Image::system()]),
+        }
+    }
+
+    fn present(db: &dyn Db, subject: Subject) -> Self {
+        let world = db.world();
+        match subject {
+            Subject::Binding(global) => {
+                let input = world.binding(db, global);
+                let (meaning, visibility, place) = (input.meaning(db), input.visibility(db), input.place(db));
+                Self::Binding(global, BindingState { meaning, visibility, docs: input.docs(db).clone(), place })
+            }
+            Subject::Module(module) => {
+                let input = world.module(db, module);
+                let (is_incomplete, max_methods) = (input.is_incomplete(db), input.max_methods(db));
+                Self::Module(module, ModuleState { usings: input.usings(db).clone(), is_incomplete, max_methods })
+            }
+            Subject::Method(method) if method.origin == MethodOrigin::Source => {
+                Self::SourceMethod(method, world.method(db, method).definitions(db).clone())
+            }
+            Subject::Method(method) => {
+                Self::ImageMethod { method, is_deleted: table_of(db, method).is_deleted(method) }
+            }
+            Subject::Images => Self::Images(crate::images(db).to_vec()),
+        }
+    }
+
+    fn apply(&mut self, world: &World, edit: &Edit) {
+        match (self, edit) {
+            (Self::Binding(_, state), &Edit::Declare { meaning, place, .. }) => {
+                (state.meaning, state.place) = (meaning, place);
+            }
+            (Self::Binding(_, state), &Edit::Publish(_, visibility)) => state.visibility = visibility,
+            (Self::Binding(_, state), Edit::Document(_, doc)) => state.docs.push(doc.clone()),
+            (Self::Module(_, state), Edit::Use { used, .. }) if !state.usings.contains(used) => {
+                state.usings.push(*used);
+            }
+            (Self::Module(_, state), Edit::MarkIncomplete(_)) => state.is_incomplete = true,
+            (Self::Module(_, state), &Edit::SetMaxMethods(_, limit)) => state.max_methods = Some(limit),
+            (Self::SourceMethod(_, stack), Edit::DefineMethod(_, definition)) => stack.push(definition.clone()),
+            (Self::SourceMethod(_, stack), Edit::DeleteMethod(_)) => drop(stack.pop()),
+            (Self::ImageMethod { is_deleted, .. }, Edit::DeleteMethod(_)) => *is_deleted = true,
+            (Self::Images(images), &Edit::AddImage(image)) if !images.iter().any(|&old| std::ptr::eq(old, image)) => {
+                world.register_image(image);
+                images.push(image);
+            }
+            _ => {}
+        }
+    }
+
+    fn store(self, db: &mut dyn Db, changes: &mut Vec<Change>) {
+        match self {
+            Self::Binding(global, state) => changes.extend(state.store(db, global)),
+            Self::Module(module, state) => changes.extend(state.store(db, module)),
+            Self::SourceMethod(method, stack) => store_definitions(db, method, stack, changes),
+            Self::ImageMethod { method, is_deleted } => {
+                if table_of(db, method).is_deleted(method) != is_deleted {
+                    change_table(db, method, |table| table.set_deleted(method, is_deleted));
+                    changes.push(if is_deleted { Change::MethodRemoved(method) } else { Change::MethodAdded(method) });
+                }
+            }
+            Self::Images(images) => {
+                let address = |image: &&'static Image| std::ptr::from_ref(*image);
+                if !crate::images(db).iter().map(address).eq(images.iter().map(address)) {
+                    db.world().root(db).set_images(db).to(images);
+                    changes.push(Change::Images);
+                }
+            }
+        }
+    }
+}
+
+impl BindingState {
+    pub(crate) fn initial(world: &World, global: Global) -> Self {
+        let mut state =
+            Self { meaning: Meaning::Absent, visibility: Visibility::Private, docs: Vec::new(), place: None };
+        let Some(binding) = world.image_of(global.module).and_then(|image| image.binding(*global)) else {
+            return state;
+        };
+        let import = |is_extensible| Meaning::Import { source: Global::intern(binding.owner), is_extensible };
+        state.meaning = match (binding.origin, binding.kind) {
+            (BindingOrigin::Own, BindingKind::Constant(value)) => Meaning::Constant(value),
+            (BindingOrigin::Own, BindingKind::Global(ty)) => Meaning::Variable(ty),
+            (BindingOrigin::Own | BindingOrigin::Implicit, BindingKind::Undefined) => Meaning::Absent,
+            // The user's own `using` statements take part in the search.
+            (BindingOrigin::Implicit, _) if global.module == Module::MAIN => Meaning::Absent,
+            (BindingOrigin::Implicit, _) => Meaning::Implicit(Global::intern(binding.owner)),
+            (BindingOrigin::Using, _) => import(false),
+            (BindingOrigin::Import, _) => import(true),
+        };
+        if binding.is_public {
+            state.visibility = if binding.is_exported { Visibility::Exported } else { Visibility::Public };
+        }
+        state
+    }
+
+    fn store(self, db: &mut dyn Db, global: Global) -> Option<Change> {
+        let input = db.world().binding(db, global);
+        let texts = |docs: &[Arc<Docstring>]| docs.iter().map(Arc::as_ptr).collect::<Vec<_>>();
+        if texts(input.docs(db)) != texts(&self.docs) {
+            input.set_docs(db).to(self.docs);
+        }
+        if input.place(db) != self.place {
+            input.set_place(db).to(self.place);
+        }
+        let (old_meaning, old_visibility) = (input.meaning(db), input.visibility(db));
+        if old_meaning != self.meaning {
+            input.set_meaning(db).to(self.meaning);
+        }
+        if old_visibility != self.visibility {
+            input.set_visibility(db).to(self.visibility);
+        }
+        if (old_meaning, old_visibility) == (self.meaning, self.visibility) {
+            return None;
+        }
+        let module = db.world().module(db, global.module);
+        let mut names = module.set_names(db).to(Default::default());
+        match (self.meaning, self.visibility) {
+            (Meaning::Absent | Meaning::Implicit(_), Visibility::Private) => names.remove(&global.name),
+            _ => names.insert(global.name),
+        };
+        module.set_names(db).to(names);
+        Some(Change::Binding(global))
+    }
+}
+
+impl ModuleState {
+    pub(crate) fn initial(world: &World, module: Module) -> Self {
+        let info = world.image_of(module).and_then(|image| image.module(module));
+        Self {
+            usings: info.map_or_else(Vec::new, |info| info.usings.clone()),
+            is_incomplete: false,
+            max_methods: info.and_then(|info| info.max_methods),
+        }
+    }
+
+    fn store(self, db: &mut dyn Db, module: Module) -> Option<Change> {
+        let input = db.world().module(db, module);
+        let mut change = None;
+        if *input.usings(db) != self.usings {
+            input.set_usings(db).to(self.usings);
+            change = Some(Change::Module(module));
+        }
+        if input.is_incomplete(db) != self.is_incomplete {
+            input.set_is_incomplete(db).to(self.is_incomplete);
+            change = Some(Change::Module(module));
+        }
+        if input.max_methods(db) != self.max_methods {
+            input.set_max_methods(db).to(self.max_methods);
+            change = Some(Change::Module(module));
+        }
+        change
+    }
+}
+
+fn store_definitions(db: &mut dyn Db, method: Method, stack: Vec<Definition>, changes: &mut Vec<Change>) {
+    let input = db.world().method(db, method);
+    let rank_of = |stack: &[Definition]| stack.last().map(|definition| definition.rank);
+    let (old_rank, rank) = (rank_of(input.definitions(db)), rank_of(&stack));
+    let mut is_rewritten = false;
+    if let Some(Definition { code, .. }) = stack.last() {
+        if *input.def(db) != code.def {
+            input.set_def(db).to(code.def);
+            is_rewritten = true;
+        }
+        if *input.body(db) != code.body {
+            input.set_body(db).to(code.body.clone());
+            is_rewritten = true;
+        }
+    }
+    input.set_definitions(db).to(stack);
+    if old_rank != rank {
+        change_table(db, method, |table| table.set_rank(method, rank));
+        changes.push(if rank.is_some() { Change::MethodAdded(method) } else { Change::MethodRemoved(method) });
+    } else if is_rewritten {
+        changes.push(Change::MethodRewritten(method));
+    }
+}
+
+fn table_of(db: &dyn Db, method: Method) -> &Table {
+    db.world().table(db, (method.table, Family::of(method.signature))).table(db)
+}
+
+/// Takes the table out of its input and puts it back, so that adding a method does not copy the others.
+fn change_table(db: &mut dyn Db, method: Method, change: impl FnOnce(&mut Table)) {
+    let key = (method.table, Family::of(method.signature));
+    let input = db.world().table(db, key);
+    let mut table = input.set_table(db).to(Table::default());
+    let was_empty = table.is_empty();
+    change(&mut table);
+    if table.is_empty() != was_empty {
+        let root = db.world().root(db);
+        let mut tables = root.set_tables(db).to(Default::default());
+        _ = if was_empty { tables.insert(key) } else { tables.remove(&key) };
+        root.set_tables(db).to(tables);
+    }
+    input.set_table(db).to(table);
+}

@@ -1,0 +1,184 @@
+//! The salsa inputs, and the registry that finds or makes the input for a name, a method or a table.
+//!
+//! An input keeps its first durability for ever: lowering one would defeat backdating in all its readers.
+
+use std::cell::RefCell;
+use std::panic::RefUnwindSafe;
+use std::sync::OnceLock;
+
+use image::{Docstring, Image};
+use ir::{Body, Global, Location, Method, MethodDef, MethodTable};
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::Durability;
+use triomphe::Arc;
+use types::{Module, Symbol};
+
+use crate::edit::{BindingState, ModuleState};
+use crate::table::Table;
+use crate::{Anchor, Db, Definition, Family, Meaning, Reads, Shifts, Visibility};
+
+/// The part of a database that belongs to this crate. Its clones share their inputs.
+#[derive(Default)]
+pub struct World {
+    shared: Arc<Registry>,
+    /// Spares the hottest lookup a lock. Indexed by [`Global::index`].
+    known_bindings: RefCell<Vec<Option<BindingInput>>>,
+    pub(crate) reads: Option<RefCell<Reads>>,
+}
+
+#[derive(Default)]
+struct Registry {
+    bindings: Mutex<FxHashMap<Global, BindingInput>>,
+    modules: Mutex<FxHashMap<Module, ModuleInput>>,
+    methods: Mutex<FxHashMap<Method, MethodInput>>,
+    tables: Mutex<FxHashMap<TableKey, TableInput>>,
+    root: OnceLock<RootInput>,
+    /// Every package image that was ever added. A module of one that is gone again is merely unreachable.
+    packages: RwLock<Vec<&'static Image>>,
+}
+
+pub(crate) type TableKey = (MethodTable, Family);
+
+#[salsa::input]
+pub(crate) struct BindingInput {
+    #[returns(copy)]
+    pub global: Global,
+    #[returns(copy)]
+    pub meaning: Meaning,
+    #[returns(copy)]
+    pub visibility: Visibility,
+    pub docs: Vec<Arc<Docstring>>,
+    #[returns(copy)]
+    pub place: Option<(Anchor, Location)>,
+}
+
+#[salsa::input]
+pub(crate) struct ModuleInput {
+    pub usings: Vec<Module>,
+    #[returns(copy)]
+    pub is_incomplete: bool,
+    #[returns(copy)]
+    pub max_methods: Option<u8>,
+    /// The names that edits have given a meaning or a visibility.
+    pub names: FxHashSet<Symbol>,
+}
+
+/// A method from source. A deleted one keeps its last code, for whoever still holds its handle.
+#[salsa::input]
+pub(crate) struct MethodInput {
+    pub def: MethodDef,
+    pub body: Option<Arc<Body>>,
+    /// The last one is in force.
+    pub definitions: Vec<Definition>,
+}
+
+#[salsa::input]
+pub(crate) struct TableInput {
+    pub table: Table,
+}
+
+#[salsa::input]
+pub(crate) struct RootInput {
+    /// The system image comes first.
+    pub images: Vec<&'static Image>,
+    /// The tables that are not empty. Only calls of an unknown function read it.
+    pub tables: FxHashSet<TableKey>,
+    pub shifts: Shifts,
+}
+
+/// The system image, then the package images in the order in which they were loaded.
+pub fn images(db: &dyn Db) -> &[&'static Image] {
+    db.world().root(db).images(db)
+}
+
+impl Clone for World {
+    fn clone(&self) -> Self {
+        Self { shared: self.shared.clone(), ..Self::default() }
+    }
+}
+
+// A cancelled query leaves the caches valid: each is changed by a single insertion.
+impl RefUnwindSafe for World {}
+
+impl World {
+    #[inline]
+    pub(crate) fn binding(&self, db: &dyn Db, global: Global) -> BindingInput {
+        let known = self.known_bindings.borrow().get(global.index() as usize).copied().flatten();
+        known.unwrap_or_else(|| self.register_binding(db, global))
+    }
+
+    fn register_binding(&self, db: &dyn Db, global: Global) -> BindingInput {
+        let input = *self.shared.bindings.lock().entry(global).or_insert_with(|| {
+            let BindingState { meaning, visibility, docs, place } = BindingState::initial(self, global);
+            BindingInput::builder(global, meaning, visibility, docs, place)
+                .durability(self.durability_in(global.module))
+                .global_durability(Durability::NEVER_CHANGE)
+                .docs_durability(Durability::LOW)
+                .place_durability(Durability::LOW)
+                .new(db)
+        });
+        let (mut known, index) = (self.known_bindings.borrow_mut(), global.index() as usize);
+        if known.len() <= index {
+            known.resize(index + 1, None);
+        }
+        known[index] = Some(input);
+        input
+    }
+
+    pub(crate) fn module(&self, db: &dyn Db, module: Module) -> ModuleInput {
+        *self.shared.modules.lock().entry(module).or_insert_with(|| {
+            let ModuleState { usings, is_incomplete, max_methods } = ModuleState::initial(self, module);
+            ModuleInput::builder(usings, is_incomplete, max_methods, FxHashSet::default())
+                .durability(self.durability_in(module))
+                .names_durability(Durability::LOW)
+                .new(db)
+        })
+    }
+
+    pub(crate) fn method(&self, db: &dyn Db, method: Method) -> MethodInput {
+        *self.shared.methods.lock().entry(method).or_insert_with(|| {
+            MethodInput::new(db, MethodDef::new(types::sym!(""), Module::MAIN, 1, true), None, Vec::new())
+        })
+    }
+
+    pub(crate) fn table(&self, db: &dyn Db, key: TableKey) -> TableInput {
+        *self.shared.tables.lock().entry(key).or_insert_with(|| {
+            let durability = key.1.module().map_or(Durability::HIGH, |module| self.durability_in(module));
+            TableInput::builder(Table::default()).durability(durability).new(db)
+        })
+    }
+
+    pub(crate) fn root(&self, db: &dyn Db) -> RootInput {
+        *self.shared.root.get_or_init(|| {
+            RootInput::builder(vec![Image::system()], FxHashSet::default(), Shifts::default())
+                .images_durability(Durability::HIGH)
+                .tables_durability(Durability::MEDIUM)
+                .new(db)
+        })
+    }
+
+    pub(crate) fn register_image(&self, image: &'static Image) {
+        let mut packages = self.shared.packages.write();
+        if !packages.iter().any(|known| std::ptr::eq(*known, image)) {
+            packages.push(image);
+        }
+    }
+
+    /// The image that defines `module`.
+    pub(crate) fn image_of(&self, module: Module) -> Option<&'static Image> {
+        let has_module = |image: &&'static Image| image.module(module).is_some();
+        Some(Image::system())
+            .filter(has_module)
+            .or_else(|| self.shared.packages.read().iter().copied().find(has_module))
+    }
+
+    /// Whether the module's definitions come from an image. `Main` belongs to the user.
+    pub fn is_precompiled(&self, module: Module) -> bool {
+        module != Module::MAIN && self.image_of(module).is_some()
+    }
+
+    fn durability_in(&self, module: Module) -> Durability {
+        if self.is_precompiled(module) { Durability::HIGH } else { Durability::MEDIUM }
+    }
+}

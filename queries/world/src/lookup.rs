@@ -1,0 +1,160 @@
+//! Method lookup. These queries are where a new method stops if it changes no answer.
+
+use image::{DispatchKey, Image};
+use ir::{Instance, InstanceData, Method, MethodMatch, MethodOrigin, MethodTable, StaticParams};
+use smallvec::SmallVec;
+use types::Ty;
+
+use crate::selection::{self, Candidate, Candidates};
+use crate::{Db, Family};
+
+/// The limit that admits any number of matches.
+pub const NO_LIMIT: u32 = u32::MAX;
+
+/// The methods that a call can reach, as Julia's `findall` gives them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Matches {
+    /// Most specific first. A method that is shadowed or ambiguous wherever it applies is left out.
+    pub matches: SmallVec<[MethodMatch; 1]>,
+    /// Whether some call of the signature may be ambiguous.
+    pub is_ambiguous: bool,
+}
+
+impl Matches {
+    /// Whether some match accepts every call of the signature.
+    pub fn is_covered(&self) -> bool {
+        self.matches.last().is_some_and(|last| last.fully_covers)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DispatchError {
+    NoMethod,
+    Ambiguous,
+}
+
+/// `None` where more than `limit` methods match: one answer, however many there are.
+#[inline]
+pub fn method_matches(db: &dyn Db, table: MethodTable, signature: Ty, limit: u32) -> Option<&Matches> {
+    // A concrete call has one match at most, so all limits share a memo.
+    let limit = if signature.is_dispatch_tuple() { limit.min(1) } else { limit };
+    db.world().record(|reads| _ = reads.calls.insert(signature));
+    matches_query(db, Lookup::new(db, table, signature, limit)).as_ref()
+}
+
+/// The most specific method that accepts every call of `signature`, as `invoke` and `hasmethod` find it.
+/// Methods that accept only some of them do not matter.
+pub fn invoke_target(db: &dyn Db, table: MethodTable, signature: Ty) -> Result<MethodMatch, DispatchError> {
+    db.world().record(|reads| _ = reads.calls.insert(signature));
+    invoke_query(db, Lookup::new(db, table, signature, 1))
+}
+
+/// What a call with exactly these argument types runs. It shares its memo with [`method_matches`].
+#[inline]
+pub fn dispatch(db: &dyn Db, table: MethodTable, signature: Ty) -> Result<Instance, DispatchError> {
+    if !signature.is_dispatch_tuple() {
+        return invoke_target(db, table, signature).map(|target| target.instance);
+    }
+    let found = method_matches(db, table, signature, 1).ok_or(DispatchError::Ambiguous)?;
+    let failure = if found.is_ambiguous { DispatchError::Ambiguous } else { DispatchError::NoMethod };
+    found.matches.first().map(|first| first.instance).ok_or(failure)
+}
+
+/// [`dispatch`] for a frame that must not see some methods. The answer is not memoized.
+pub fn dispatch_among(
+    db: &dyn Db,
+    signature: Ty,
+    is_visible: &dyn Fn(Method) -> bool,
+) -> Result<Instance, DispatchError> {
+    db.world().record(|reads| _ = reads.calls.insert(signature));
+    let mut visible = candidates(db, MethodTable::Global, signature);
+    visible.retain(|candidate| is_visible(candidate.method));
+    selection::best_covering(visible, signature).map(|target| target.instance)
+}
+
+/// Every method that intersects `signature`, shadowed and ambiguous ones too, most specific first.
+/// It is for messages and reflection, and not memoized.
+pub fn intersecting_methods(db: &dyn Db, table: MethodTable, signature: Ty) -> Vec<MethodMatch> {
+    db.world().record(|reads| reads.is_reflective = true);
+    selection::all_intersecting(candidates(db, table, signature), signature)
+}
+
+/// How `method` matches a call, if it does.
+pub fn match_method(method: Method, signature: Ty) -> Option<MethodMatch> {
+    let found = types::intersect_with_env(signature, method.signature)?;
+    let signature = if found.is_subtype { signature } else { found.ty };
+    let static_params = StaticParams::new(&found.static_params);
+    let instance = Instance::intern(InstanceData { method, signature, static_params });
+    Some(MethodMatch { instance, fully_covers: found.is_subtype })
+}
+
+/// [`match_method`], if the method accepts every call of the signature.
+pub(crate) fn covering_match(method: Method, signature: Ty) -> Option<MethodMatch> {
+    let values = types::subtype_with_env(signature, method.signature)?;
+    let instance = Instance::intern(InstanceData { method, signature, static_params: StaticParams::new(&values) });
+    Some(MethodMatch { instance, fully_covers: true })
+}
+
+/// The rank that lets a new definition of `method` cover the other methods with an equal signature: those of the
+/// images, and those spelled differently. It is 0 where there are none.
+pub fn overwriting_rank(db: &dyn Db, method: Method) -> u32 {
+    db.world().record(|reads| _ = reads.calls.insert(method.signature));
+    let others = candidates(db, method.table, method.signature).into_iter().filter(|other| other.method != method);
+    let equal = others.filter(|other| types::equal(other.method.signature, method.signature));
+    equal.map(|other| other.rank + 1).max().unwrap_or(0)
+}
+
+#[salsa::interned(revisions = usize::MAX)]
+struct Lookup<'db> {
+    #[returns(copy)]
+    table: MethodTable,
+    #[returns(copy)]
+    signature: Ty,
+    #[returns(copy)]
+    limit: u32,
+}
+
+#[salsa::tracked]
+fn matches_query<'db>(db: &'db dyn Db, lookup: Lookup<'db>) -> Option<Matches> {
+    let (table, signature, limit) = (lookup.table(db), lookup.signature(db), lookup.limit(db));
+    let _span = tracing::trace_span!("method_matches", %signature).entered();
+    let mut found = selection::select(candidates(db, table, signature), signature, limit as usize)?;
+    if table != MethodTable::Global && !found.is_covered() {
+        let ordinary = method_matches(db, MethodTable::Global, signature, limit)?;
+        found.matches.extend(ordinary.matches.iter().copied());
+        found.is_ambiguous |= ordinary.is_ambiguous;
+    }
+    Some(found)
+}
+
+#[salsa::tracked(returns(copy))]
+fn invoke_query<'db>(db: &'db dyn Db, lookup: Lookup<'db>) -> Result<MethodMatch, DispatchError> {
+    let (table, signature) = (lookup.table(db), lookup.signature(db));
+    let _span = tracing::trace_span!("invoke_target", %signature).entered();
+    match selection::best_covering(candidates(db, table, signature), signature) {
+        Err(_) if table != MethodTable::Global => invoke_target(db, MethodTable::Global, signature),
+        target => target,
+    }
+}
+
+/// The methods that the indexes cannot rule out: the images' in their order, then the source's in no order.
+fn candidates(db: &dyn Db, table: MethodTable, signature: Ty) -> Candidates {
+    let (world, key) = (db.world(), DispatchKey::of(signature));
+    let root = world.root(db);
+    let mut found = Candidates::new();
+    for image in root.images(db) {
+        Image::candidates(image, table, &key, |method| found.push(Candidate { method, rank: 0 }));
+    }
+    let mut search = |family| {
+        let edited = world.table(db, (table, family)).table(db);
+        if !edited.is_empty() {
+            found.retain(|other| other.method.origin == MethodOrigin::Source || !edited.is_deleted(other.method));
+            edited.candidates(signature, &key, &mut found);
+        }
+    };
+    match Family::of(signature) {
+        Family::Open => root.tables(db).iter().filter(|key| key.0 == table).for_each(|key| search(key.1)),
+        family => [family, Family::Open].into_iter().for_each(search),
+    }
+    found
+}

@@ -18,7 +18,7 @@ pub enum CallInfo {
     /// A call of an opaque closure whose body is known, or its creation: one split and one callee.
     Opaque(Arc<Dispatch>),
     /// `_apply_iterate`: one entry for each way that unions among the splatted values split.
-    Splat(Arc<[Splat]>),
+    Splat(Arc<Vec<Splat>>),
     /// A call that asks about another call without making it: `applicable`, `hasmethod`, `return_type`.
     Asks(Arc<CallInfo>),
     /// A builtin that calls a function it is given (`modifyfield!`, `finalizer`), with that call.
@@ -62,6 +62,8 @@ pub struct Callee {
     pub target: Target,
     pub result: Fact,
     pub effects: Effects,
+    /// As in [`crate::Published`].
+    pub cost: u16,
 }
 
 /// Where a callee's result came from.

@@ -23,10 +23,32 @@ pub struct Summary {
     pub effects: Effects,
 }
 
+bitflags::bitflags! {
+    /// What a frame's calls lead to, however indirectly. Unlike effects, no annotation can deny it.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Reach: u8 {
+        const CYCLE = 1;
+        /// A call that inference could not follow, and that constants might resolve into a cycle.
+        const UNKNOWN = 1 << 1;
+    }
+}
+
+/// A summary, with what decides whether and how to infer the frame again with constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Published {
+    pub summary: Summary,
+    pub reach: Reach,
+    /// An estimate of the cost of inlining, made without optimizing.
+    pub cost: u16,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inference {
     pub specialization: Specialization,
     pub summary: Summary,
+    pub reach: Reach,
+    /// As in [`Published`].
+    pub cost: u16,
     /// The method's body or the generated one. It is empty where there is no code to infer.
     pub body: Arc<Body>,
     /// A fact for each argument slot, on entry.
@@ -68,4 +90,31 @@ impl Summary {
 impl StmtInference {
     pub const UNREACHABLE: Self =
         Self { is_reachable: false, result: Fact::BOTTOM, effects: Effects::TOTAL, info: CallInfo::None };
+}
+
+impl Published {
+    pub const NOT_INLINEABLE: u16 = u16::MAX;
+    pub const UNKNOWN: Self = Self { summary: Summary::UNKNOWN, reach: Reach::UNKNOWN, cost: Self::NOT_INLINEABLE };
+}
+
+impl Inference {
+    pub fn without_code(specialization: Specialization, Published { summary, reach, cost }: Published) -> Self {
+        Self {
+            specialization,
+            summary,
+            reach,
+            cost,
+            body: Arc::default(),
+            arguments: Box::default(),
+            static_params: Box::default(),
+            stmts: Box::default(),
+            operands: Box::default(),
+            maybe_undefined: Box::default(),
+            has_loop: false,
+        }
+    }
+
+    pub fn published(&self) -> Published {
+        Published { summary: self.summary, reach: self.reach, cost: self.cost }
+    }
 }

@@ -18,7 +18,7 @@ pub use fact::{
     Alias, AliasData, Conditional, ConditionalData, Fact, Facts, PartialOpaque, PartialOpaqueData, PartialStruct,
     PartialStructData, PartialTypeVar, PartialTypeVarData,
 };
-pub use inference::{Inference, Specialization, StmtInference, Summary};
+pub use inference::{Inference, Published, Reach, Specialization, StmtInference, Summary};
 pub use method::{
     ConstProp, ImageMethod, Inlining, Instance, InstanceData, Method, MethodCode, MethodData, MethodDef, MethodMatch,
     MethodOrigin, MethodTable, StaticParams,

@@ -27,7 +27,7 @@ pub use constant::Const;
 pub use intern::Interner;
 pub use intersect::{Intersection, disjoint, intersect, intersect_with_env};
 pub use layout::{FieldLayout, Layout, Storage};
-pub use module::{GlobalRef, Module};
+pub use module::{GlobalRef, Module, ModuleIdentity};
 pub use show::{Names, set_default_names};
 pub use specificity::more_specific;
 pub use subtype::{StaticParams, equal, isa, subtype, subtype_with_env};

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::sync::LazyLock;
 
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
 use crate::{Interner, Symbol};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,6 +25,16 @@ static MODULES: LazyLock<Interner<Path>> = LazyLock::new(|| {
     }
     modules
 });
+
+static IDENTITIES: LazyLock<RwLock<FxHashMap<Module, ModuleIdentity>>> = LazyLock::new(RwLock::default);
+
+/// The numbers from which Julia derives the hashes of a module and of its types.
+#[derive(Clone, Copy)]
+pub struct ModuleIdentity {
+    pub object_id: u64,
+    /// The low half of `Base.module_build_id`.
+    pub build_id: u64,
+}
 
 impl Module {
     pub const CORE: Self = Self(0);
@@ -49,6 +62,15 @@ impl Module {
     /// The UUID of the package that this module belongs to.
     pub fn package(self) -> Option<u128> {
         MODULES.get(self.0).package
+    }
+
+    /// Only the modules of images have one.
+    pub fn identity(self) -> Option<ModuleIdentity> {
+        IDENTITIES.read().get(&self).copied()
+    }
+
+    pub fn set_identity(self, identity: ModuleIdentity) {
+        IDENTITIES.write().insert(self, identity);
     }
 
     /// This module, its parent, and so on up to its root.

@@ -1,0 +1,234 @@
+//! Files and modules, and recovery from errors in their statements.
+//!
+//! Broken code no longer says where a statement ends, so recovery trusts the layout: the next statement starts
+//! on the next line that is indented no more than the broken one. A missing `end` or bracket therefore costs
+//! one definition, however far the parser ran looking for it.
+
+use super::strings::indentation;
+use super::{Context, Failure, Parsed, Parser, range};
+use crate::lexer::{Bracket, Keyword, Tok, Token, block_comment_length, token_at};
+use crate::operator::Role;
+use crate::{Ast, Extent, Head, MAX_ERRORS, SyntaxError};
+
+impl Parser<'_> {
+    pub fn file(mut self) -> (Ast, Vec<SyntaxError>) {
+        let mut statements = Vec::new();
+        while self.token.kind != Tok::EndOfInput {
+            let start = self.skip_space();
+            let statement = self.line_of_items().unwrap_or_else(|failure| self.recover(*failure, start));
+            statements.extend([self.line_at(start), statement]);
+        }
+        if statements.is_empty() {
+            statements.push(self.line_at(0));
+        }
+        self.errors.sort_by_key(|error| error.range.start());
+        self.errors.dedup_by_key(|error| error.range.start());
+        (Ast::expr(Head::Toplevel, statements, self.span(0, self.text.len())), self.errors)
+    }
+
+    pub fn sole_statement(mut self) -> Result<Ast, SyntaxError> {
+        self.skip_space();
+        let statement = self.line_of_items().and_then(|statement| {
+            self.skip_space();
+            if self.peek() == Tok::EndOfInput { Ok(statement) } else { self.expected("only one expression") }
+        });
+        self.without_errors(statement)
+    }
+
+    pub fn next(mut self, extent: Extent) -> Result<(Ast, usize), SyntaxError> {
+        let start = self.skip_space();
+        if self.peek() == Tok::EndOfInput {
+            return Ok((Ast::nothing(self.span(start, start)), start));
+        }
+        let parsed = if extent == Extent::Atom { self.atom() } else { self.line_of_items() };
+        let end = match extent {
+            Extent::Atom => self.previous_end,
+            Extent::Statement => self
+                .header_end()
+                .map_or(self.text.len(), |line| line + indentation(&self.text.as_bytes()[line..]).len()),
+        };
+        Ok((self.without_errors(parsed)?, end))
+    }
+
+    /// A module recovers from errors in it, so they may exist though parsing succeeded.
+    fn without_errors(self, parsed: Parsed) -> Result<Ast, SyntaxError> {
+        self.errors.into_iter().next().map_or(parsed.map_err(|failure| failure.error), Err)
+    }
+
+    /// One statement, or several with semicolons, which make a `toplevel` of their own.
+    fn line_of_items(&mut self) -> Parsed {
+        let start = self.token.start;
+        self.item_start = start;
+        let mut items = Vec::new();
+        let mut has_semicolon = false;
+        loop {
+            while self.eat(Tok::Semicolon) {
+                has_semicolon = true;
+            }
+            if has_semicolon && matches!(self.peek(), Tok::LineBreak | Tok::EndOfInput) {
+                return Ok(self.node(Head::Toplevel, items, start));
+            }
+            let item = self.item()?;
+            match self.peek() {
+                Tok::LineBreak | Tok::EndOfInput if !has_semicolon => return Ok(item),
+                Tok::LineBreak | Tok::EndOfInput | Tok::Semicolon => items.push(item),
+                _ => return self.expected("a new line or `;`"),
+            }
+        }
+    }
+
+    fn item(&mut self) -> Parsed {
+        self.item_start = self.token.start;
+        if self.at_word("public") {
+            let next = self.kind_of(self.after(self.token));
+            if !matches!(next, Tok::Open(Bracket::Round | Bracket::Square)) && !next.is(Role::Assign) {
+                return self.export();
+            }
+        }
+        self.documented(Self::statement)
+    }
+
+    pub(super) fn module(&mut self) -> Parsed {
+        let opener = self.advance();
+        if matches!(self.peek(), Tok::Keyword(_)) {
+            return self.expected("the name of the module");
+        }
+        let name = self.sigil()?;
+        let (outer_item, body_start) = (self.item_start, self.consumed);
+        let mut statements = vec![self.line_at(opener.start)];
+        self.skip_space();
+        self.module_items(&mut statements);
+        // A definition without its `end` takes the module's, so it seems to be the last.
+        while self.peek() == Tok::EndOfInput
+            && self.errors.len() < MAX_ERRORS
+            && let Some(last) = statements.last_mut().filter(|last| !last.is_line() && !last.is(Head::Error))
+            && let Some(failure) = self.swallowed_definitions()
+        {
+            *last = self.recover(failure, last.span.range.start().into());
+            self.module_items(&mut statements);
+        }
+        if statements.len() == 1 {
+            statements.push(self.line_at(body_start));
+        }
+        let body = self.node(Head::Block, statements, body_start);
+        if !self.eat(Tok::Keyword(Keyword::End)) && self.errors.is_empty() {
+            self.errors.push(self.unclosed(opener).error);
+        }
+        self.item_start = outer_item;
+        let imports_base = Ast::bool(opener.kind == Tok::Keyword(Keyword::Module), self.span(opener.start, opener.end));
+        Ok(self.node(Head::Module, [imports_base, name, body], opener.start))
+    }
+
+    fn module_items(&mut self, statements: &mut Vec<Ast>) {
+        let at_end = |parser: &Self| matches!(parser.peek(), Tok::Keyword(Keyword::End) | Tok::EndOfInput);
+        self.skip_separators();
+        while !at_end(self) {
+            let (lead, start) = (self.consumed, self.token.start);
+            let item = self.item().and_then(|item| {
+                if self.skip_separators() || at_end(self) { Ok(item) } else { self.expected("a new line or `;`") }
+            });
+            let item = item.unwrap_or_else(|failure| self.recover(*failure, start));
+            statements.extend([self.line_at(lead), item]);
+            self.skip_separators();
+        }
+    }
+
+    /// The failure of the last statement, if by its layout it should have ended earlier.
+    fn swallowed_definitions(&self) -> Option<Failure> {
+        let resume = token_at(self.text, self.next_item(self.item_start));
+        (resume.end <= self.previous_end && resume.kind != Tok::EndOfInput)
+            .then(|| self.unclosed(token_at(self.text, self.item_start)))
+    }
+
+    /// Records the error of the statement at `start`, and moves to the next statement.
+    fn recover(&mut self, mut failure: Failure, start: usize) -> Ast {
+        let resume = if self.errors.len() + 1 < MAX_ERRORS { self.next_item(self.item_start) } else { self.text.len() };
+        let overran = usize::from(failure.error.range.start()) >= resume || self.token.kind == Tok::EndOfInput;
+        if let Some(opener) = failure.unclosed.filter(|opener| overran && opener.start < resume) {
+            failure = self.outdented_block(resume).unwrap_or_else(|| self.unclosed(opener));
+        }
+        // A stray closer is most likely left over from the error before.
+        let is_echo = !self.errors.is_empty() && self.is_closer(token_at(self.text, start).kind);
+        if !is_echo {
+            self.errors.push(failure.error);
+        }
+        if self.errors.len() == MAX_ERRORS && resume == self.text.len() {
+            let message = format!("the rest of the file is skipped after {MAX_ERRORS} syntax errors");
+            self.errors.push(SyntaxError { range: range(resume, resume), message });
+        }
+        self.resume_at(resume);
+        Ast::expr(Head::Error, [], self.span(start, start + self.text[start..resume].trim_end().len()))
+    }
+
+    /// Parses the statement again to find a block in it whose `end` is indented less than its keyword.
+    fn outdented_block(&self, resume: usize) -> Option<Failure> {
+        let mut parser = Parser::new(&self.text[..resume], self.item_start, self.file, 1).ok()?;
+        parser.checks_indentation = true;
+        if self.checks_indentation || matches!(parser.token.kind, Tok::Keyword(Keyword::Module | Keyword::Baremodule)) {
+            return None;
+        }
+        let opener = parser.within(Context::BLOCK, Parser::statement).err()?.unclosed?;
+        Some(self.unclosed(opener))
+    }
+
+    pub(super) fn is_outdented_from(&self, opener: Token) -> bool {
+        self.indentation_at(self.token.start) < self.indentation_at(opener.start)
+    }
+
+    pub(super) fn never_closed<T>(&self, opener: Token) -> Parsed<T> {
+        Err(Box::new(self.unclosed(opener)))
+    }
+
+    fn unclosed(&self, opener: Token) -> Failure {
+        let closer = if let Tok::Open(bracket) = opener.kind { bracket.closer() } else { "end" };
+        let message = format!("this `{}` is never closed with `{closer}`", self.spelling(opener));
+        Failure { error: SyntaxError { range: range(opener.start, opener.end), message }, unclosed: Some(opener) }
+    }
+
+    fn indentation_at(&self, offset: usize) -> usize {
+        let line = memchr::memrchr(b'\n', &self.text.as_bytes()[..offset]).map_or(0, |at| at + 1);
+        indentation(&self.text.as_bytes()[line..]).len()
+    }
+
+    /// By layout alone, the start of the line on which the statement after the one at `start` begins.
+    fn next_item(&self, start: usize) -> usize {
+        let level = self.indentation_at(start);
+        let mut line = self.next_line(start);
+        let mut words = self.text[start..line].split(|c: char| !c.is_alphanumeric() && c != '_');
+        let opens_block = words.any(|word| BLOCK_OPENERS.contains(&word));
+        while line < self.text.len() {
+            let first = token_at(self.text, line);
+            let (own_line, next_line) = (first.line_start, self.next_line(first.start));
+            let depth = self.indentation_at(own_line);
+            match first.kind {
+                Tok::EndOfInput => break,
+                _ if depth > level => {}
+                Tok::Keyword(Keyword::End) if depth == level && opens_block => return next_line,
+                Tok::Keyword(Keyword::End) => return own_line,
+                kind if self.is_closer(kind) || kind == Tok::Where => {}
+                _ => return own_line,
+            }
+            line = next_line;
+        }
+        self.text.len()
+    }
+
+    /// The start of the next line that is not inside a triple-quoted string or a block comment.
+    fn next_line(&self, mut at: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        while let Some(skipped) = memchr::memchr3(b'\n', b'"', b'#', &bytes[at..]) {
+            at += skipped;
+            at += match &bytes[at..] {
+                [b'\n', ..] => return at + 1,
+                [b'"', b'"', b'"', rest @ ..] => 3 + memchr::memmem::find(rest, b"\"\"\"").map_or(0, |end| end + 3),
+                rest @ [b'#', b'=', ..] => block_comment_length(rest).unwrap_or(rest.len()),
+                rest @ [b'#', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                _ => 1,
+            };
+        }
+        bytes.len()
+    }
+}
+
+const BLOCK_OPENERS: [&str; 13] =
+    ["function", "macro", "struct", "type", "module", "begin", "quote", "let", "if", "for", "while", "try", "do"];

@@ -255,8 +255,17 @@ impl std::fmt::Debug for Ast {
             Kind::Nothing => write!(formatter, "#nothing"),
             Kind::Bool(value) => write!(formatter, "#{value}"),
             Kind::Int(value) => write!(formatter, "{value}"),
-            Kind::String(bytes) => write!(formatter, "\"{}\"", bytes.escape_ascii()),
-            Kind::Value(Value::Bits(_, bits)) => write!(formatter, "{bits:#x}"),
+            Kind::String(bytes) => {
+                write!(formatter, "\"")?;
+                bytes.iter().try_for_each(|&byte| match byte {
+                    b' '..=b'~' if byte != b'"' && byte != b'\\' => write!(formatter, "{}", char::from(byte)),
+                    _ => write!(formatter, "\\x{byte:02x}"),
+                })?;
+                write!(formatter, "\"")
+            }
+            Kind::Value(Value::Bits(ty, bits)) if let Some(name) = ty.name() => {
+                write!(formatter, "{}:{bits:x}", name.name())
+            }
             Kind::Value(_) => write!(formatter, "#value"),
         }
     }

@@ -24,7 +24,7 @@ impl Parser<'_> {
             self.advance();
             return Ok(self.node(head, [signature], opener.start));
         }
-        if !is_signature(&signature) && !matches!(signature.head(), Some(Head::Tuple | Head::MacroCall)) {
+        if !is_signature(&signature) && !matches!(signature.head(), Some(Head::Call | Head::Tuple | Head::MacroCall)) {
             return self.fail_in(signature.span.range, "expected a signature such as `name(arguments)`");
         }
         if head == Head::Function && self.peek().is(Role::Declare) {

@@ -8,6 +8,8 @@ use crate::lexer::{Keyword, Tok};
 use crate::operator::Role;
 use crate::{Ast, Head, Kind};
 
+const ONE_MODULE: &str = "`:` selects names from one module: give this one a line of its own";
+
 impl Parser<'_> {
     /// `export` or `public`, with its names.
     pub(super) fn export(&mut self) -> Parsed {
@@ -28,10 +30,13 @@ impl Parser<'_> {
         }
         if selects {
             if paths.len() > 1 {
-                return self.fail("`:` selects names from one module: give this one a line of its own");
+                return self.fail(ONE_MODULE);
             }
             let colon = self.take_head();
             paths.extend(self.comma_separated(Self::renamed_path)?);
+            if self.peek().is(Role::Colon) {
+                return self.fail(ONE_MODULE);
+            }
             paths = vec![self.node(colon, paths, start)];
         }
         Ok(self.node(head, paths, keyword.start))

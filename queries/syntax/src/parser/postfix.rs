@@ -128,7 +128,9 @@ impl Parser<'_> {
     fn string_macro(&mut self, path: &Ast, start: usize) -> Parsed {
         let ending = if self.peek() == Tok::Backtick { "cmd" } else { "str" };
         let name = rename_last(path, |name| format!("@{name}_{ending}"));
-        let mut args = vec![name, self.line_at(start), self.raw_string()?];
+        // Julia 1.12 hands a qualified command macro the whole command literal instead of its text.
+        let literal = if ending == "cmd" && path.is(Head::Dot) { self.atom()? } else { self.raw_string()? };
+        let mut args = vec![name, self.line_at(start), literal];
         if !self.token.spaced && self.peek().is_word() {
             let suffix = self.advance();
             args.push(Ast::string(self.spelling(suffix), self.span_from(suffix.start)));

@@ -66,7 +66,8 @@ impl Parser<'_> {
             Tok::Number(_) | Tok::Bool | Tok::At => is_number(left),
             Tok::Operator(operator) => operator.role == Role::Root && self.takes_factor(left),
             Tok::Identifier | Tok::Open(_) | Tok::DoubleQuote | Tok::Backtick => self.takes_factor(left),
-            Tok::Keyword(Keyword::Begin | Keyword::End) => self.context.indexing && self.takes_factor(left),
+            Tok::Keyword(Keyword::Begin | Keyword::End) if self.context.indexing => self.takes_factor(left),
+            kind @ Tok::Keyword(_) => is_string(left) && !kind.ends_block(),
             _ => false,
         }
     }
@@ -75,6 +76,7 @@ impl Parser<'_> {
         use Head::*;
         match left.parts() {
             Some((If, _)) => self.was_parenthesized(left),
+            Some((Import | Using | Export | Public, _)) => false,
             Some((Block | Quote | For | While | Let | Function | Macro | Try | Dollar | Ampersand | Decl, _)) => false,
             _ => !matches!(left.kind, Kind::Quote(_)),
         }

@@ -1,1 +1,18 @@
 //! Abstract interpretation as salsa queries.
+//!
+//! A [`frame`] walks one body to a fixpoint and hands each statement to the [`Evaluator`], which knows what
+//! operations mean whatever code they are in. A result depends on its key alone, never on who asked.
+
+mod constant_call;
+mod evaluator;
+mod frame;
+mod optimize;
+mod queries;
+mod roots;
+
+pub use evaluator::{Evaluation, Evaluator, Site};
+pub use queries::{executed_query, infer, summary};
+pub use roots::{infer_effects, infer_return_type, infer_thunk, return_type};
+
+#[salsa::db]
+pub trait Db: interp::Db {}

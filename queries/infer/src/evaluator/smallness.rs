@@ -1,0 +1,83 @@
+//! Which signatures may be the key of a query.
+//!
+//! No chain of queries may be endless, so only finitely many signatures can follow from one root: those made of
+//! small types, and of parts of the root's own signature.
+
+use ir::Instance;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use types::{Const, Ty, TyKind, TypeName, Value};
+
+const MAX_DEPTH: usize = 3;
+const MAX_TUPLE_LENGTH: usize = 4;
+const MAX_INTEGER: u64 = 4;
+const MAX_SYMBOL_BYTES: usize = 40;
+
+pub(super) fn is_small(instance: Instance, root: Ty, is_part_of_root: impl Fn(Ty) -> bool) -> bool {
+    let length = |signature: Ty| signature.unwrap_unionall().params().len();
+    let arguments = instance.signature.unwrap_unionall().params();
+    let is_short =
+        arguments.len() < length(instance.method.signature) + MAX_TUPLE_LENGTH || arguments.len() <= length(root);
+    let is_known = |ty: Ty| is_small_type(ty, &mut SmallVec::new()) || is_part_of_root(ty);
+    is_short && arguments.iter().all(|&argument| is_known(argument))
+}
+
+/// `enclosing` holds the constructors around the type.
+fn is_small_type(ty: Ty, enclosing: &mut SmallVec<[TypeName; MAX_DEPTH + 1]>) -> bool {
+    match *ty.kind() {
+        TyKind::Bottom | TyKind::Data { params: [], .. } => true,
+        TyKind::Data { name, params } => {
+            if enclosing.len() == MAX_DEPTH
+                || enclosing.contains(&name)
+                || name == TypeName::TUPLE && params.len() > MAX_TUPLE_LENGTH
+            {
+                return false;
+            }
+            enclosing.push(name);
+            let is_small = params.iter().all(|&param| is_small_type(param, enclosing));
+            enclosing.pop();
+            is_small
+        }
+        TyKind::Union(members) => members.iter().all(|&member| is_small_type(member, enclosing)),
+        TyKind::UnionAll { body, .. } => is_small_type(body, enclosing),
+        TyKind::Var(ref var) => is_small_type(var.upper, enclosing) && is_small_type(var.lower, enclosing),
+        TyKind::Vararg { element, count } => {
+            [element, count].into_iter().flatten().all(|part| is_small_type(part, enclosing))
+        }
+        TyKind::Value(value) => is_small_parameter(value),
+    }
+}
+
+fn is_small_parameter(parameter: Const) -> bool {
+    // The names of a `NamedTuple`, mostly.
+    let Some(elements) = parameter.ty().as_tuple() else { return is_small_value(parameter.value()) };
+    elements.len() <= MAX_TUPLE_LENGTH
+        && (0..elements.len())
+            .all(|index| parameter.value().immutable_field(index).is_some_and(|value| is_small_value(&value)))
+}
+
+fn is_small_value(value: &Value) -> bool {
+    match *value {
+        Value::Bits(Ty::INT64, bits) => (bits as i64).unsigned_abs() <= MAX_INTEGER,
+        Value::Bits(_, bits) => bits <= u8::MAX.into(),
+        Value::Symbol(symbol) => symbol.as_str().len() < MAX_SYMBOL_BYTES,
+        Value::Module(_) => true,
+        _ => false,
+    }
+}
+
+/// The closed types that occur in a signature.
+pub(super) fn parts_of(signature: Ty) -> FxHashSet<Ty> {
+    let mut parts = FxHashSet::default();
+    let mut pending = signature.unwrap_unionall().params().to_vec();
+    while let Some(ty) = pending.pop() {
+        if parts.insert(ty) {
+            match *ty.kind() {
+                TyKind::Data { params: inner, .. } | TyKind::Union(inner) => pending.extend(inner),
+                TyKind::Vararg { element, .. } => pending.extend(element),
+                _ => {}
+            }
+        }
+    }
+    parts
+}

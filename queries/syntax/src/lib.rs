@@ -10,7 +10,7 @@ mod number;
 mod operator;
 mod parser;
 
-use text_size::TextRange;
+use text_size::{TextRange, TextSize};
 use types::Symbol;
 
 pub use ast::{Ast, Kind, Span};
@@ -42,7 +42,12 @@ pub struct SyntaxError {
 /// A statement with a syntax error becomes `Expr(:error)`, at top level or directly in a `module`, and the
 /// others are kept.
 pub fn parse_file(text: &str, file: Symbol) -> (Ast, Vec<SyntaxError>) {
-    match Parser::new(text, 0, file, 1) {
+    parse_range(text, TextRange::up_to(TextSize::new(text.len().min(MAX_BYTES + 4) as u32)), 1, file)
+}
+
+/// [`parse_file`] of `text[range]` alone, which starts on `first_line`, with the positions of the whole text.
+pub fn parse_range(text: &str, range: TextRange, first_line: u32, file: Symbol) -> (Ast, Vec<SyntaxError>) {
+    match Parser::new(text.get(..range.end().into()).unwrap_or(text), range.start().into(), file, first_line) {
         Ok(parser) => parser.file(),
         Err(error) => (Ast::expr(Head::Toplevel, [], Span::NONE), vec![error]),
     }

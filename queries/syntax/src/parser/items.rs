@@ -12,18 +12,18 @@ use crate::{Ast, Extent, Head, MAX_ERRORS, SyntaxError};
 
 impl Parser<'_> {
     pub fn file(mut self) -> (Ast, Vec<SyntaxError>) {
-        let mut statements = Vec::new();
+        let (first, mut statements) = (self.consumed, Vec::new());
         while self.token.kind != Tok::EndOfInput {
             let start = self.skip_space();
             let statement = self.line_of_items().unwrap_or_else(|failure| self.recover(*failure, start));
             statements.extend([self.line_at(start), statement]);
         }
         if statements.is_empty() {
-            statements.push(self.line_at(0));
+            statements.push(self.line_at(first));
         }
         self.errors.sort_by_key(|error| error.range.start());
         self.errors.dedup_by_key(|error| error.range.start());
-        (Ast::expr(Head::Toplevel, statements, self.span(0, self.text.len())), self.errors)
+        (Ast::expr(Head::Toplevel, statements, self.span(first, self.text.len())), self.errors)
     }
 
     pub fn sole_statement(mut self) -> Result<Ast, SyntaxError> {
@@ -78,14 +78,16 @@ impl Parser<'_> {
     }
 
     fn item(&mut self) -> Parsed {
-        self.item_start = self.token.start;
+        let start = self.token.start;
+        self.item_start = start;
         if self.at_word("public") {
             let next = self.kind_of(self.after(self.token));
             if !matches!(next, Tok::Open(Bracket::Round | Bracket::Square)) && !next.is(Role::Assign) {
                 return self.export();
             }
         }
-        self.documented(Self::statement)
+        // Unlike any other span, that of a top-level statement includes the parentheses around it.
+        Ok(self.documented(Self::statement)?.with_span(self.span_from(start)))
     }
 
     pub(super) fn module(&mut self) -> Parsed {

@@ -1,0 +1,29 @@
+//! Decoded records, in memory that is only allocated near those in use.
+
+use std::sync::OnceLock;
+
+const CHUNK: usize = 32;
+
+pub(super) struct Cells<T>(Box<[OnceLock<Box<[OnceLock<T>; CHUNK]>>]>);
+
+impl<T> Cells<T> {
+    pub(super) fn new(count: u32) -> Self {
+        Self((0..(count as usize).div_ceil(CHUNK)).map(|_| OnceLock::new()).collect())
+    }
+
+    /// `decode` runs under no lock, so it may ask for other records. If threads race, all get the first result.
+    #[inline(always)]
+    pub(super) fn get(&self, index: u32, decode: impl FnOnce() -> T) -> &T {
+        let (chunk, cell) = (&self.0[index as usize / CHUNK], index as usize % CHUNK);
+        match chunk.get().and_then(|cells| cells[cell].get()) {
+            Some(item) => item,
+            None => Self::fill(chunk, cell, decode),
+        }
+    }
+
+    #[inline(never)]
+    fn fill(chunk: &OnceLock<Box<[OnceLock<T>; CHUNK]>>, cell: usize, decode: impl FnOnce() -> T) -> &T {
+        let item = decode();
+        chunk.get_or_init(|| Box::new([const { OnceLock::new() }; CHUNK]))[cell].get_or_init(|| item)
+    }
+}

@@ -11,7 +11,7 @@ mod values;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use ::types::{Const, GlobalRef, Module, Symbol, Ty, TypeName, Value};
+use ::types::{Const, GlobalRef, Module, ModuleIdentity, Symbol, Ty, TypeName, Value};
 use ir::{Body, Global, Method, MethodDef};
 use rustc_hash::FxHashMap;
 use triomphe::Arc;
@@ -80,15 +80,14 @@ impl Image {
 
     /// Where a file named in an [`ir::Location`] is on this machine.
     pub fn source_path(file: Symbol) -> PathBuf {
-        let [sources, stdlib, stdlib_at_build] = folders();
+        let [sources, stdlib, stdlib_at_build, root_at_build] = folders();
         let path = Path::new(file.as_str());
-        if let Ok(inside) = path.strip_prefix(stdlib_at_build) {
-            return stdlib.join(inside);
-        }
-        match file.as_str().split_once("Compiler/src/") {
-            Some((_, inside)) if path.is_relative() => sources.join("Compiler/src").join(inside),
-            _ => sources.join("base").join(path),
-        }
+        let moved = |from: &Path, to: &Path| Some(to.join(path.strip_prefix(from).ok()?));
+        moved(stdlib_at_build, stdlib)
+            .or_else(|| moved(Path::new("../usr/share/julia"), sources))
+            .or_else(|| moved(&root_at_build.join("usr/share/julia"), sources))
+            .or_else(|| moved(root_at_build, sources))
+            .unwrap_or_else(|| sources.join("base").join(path))
     }
 
     /// The top-level modules that are packages.
@@ -122,6 +121,13 @@ impl Image {
         // Anonymous modules can share a handle; the first keeps it.
         image.module_numbers =
             image.modules.iter().enumerate().rev().map(|(at, &module)| (module, at as u32)).collect();
+        for (&module, &index) in &image.module_numbers {
+            let mut record = image.file.record(Table::Modules, index);
+            let identity = ModuleIdentity { object_id: record.skip(4).wide(), build_id: record.wide() };
+            if record.flag() && module.identity().is_none() {
+                module.set_identity(identity);
+            }
+        }
         let image: &'static Self = Box::leak(Box::new(image));
         if image.number == 0 {
             image.define_well_known();
@@ -162,9 +168,9 @@ impl Image {
     }
 }
 
-/// Julia's sources, its stdlibs, and where those were when it was built.
-fn folders() -> &'static [PathBuf; 3] {
-    static FOLDERS: OnceLock<[PathBuf; 3]> = OnceLock::new();
+/// Julia's sources, its stdlibs, where those were when it was built, and the root of that build.
+fn folders() -> &'static [PathBuf; 4] {
+    static FOLDERS: OnceLock<[PathBuf; 4]> = OnceLock::new();
     FOLDERS.get_or_init(|| {
         let mut about = Cursor(Image::system().file.section(Section::About));
         std::array::from_fn(|_| PathBuf::from(&*about.text()))

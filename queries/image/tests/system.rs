@@ -110,8 +110,9 @@ fn imports_lead_to_their_owner() {
     let binding = |module, name| image().binding(GlobalRef::new(module, Symbol::new(name))).unwrap();
     let tuple = binding(Module::BASE.child(Symbol::new("Iterators")), "Tuple");
     assert_eq!((tuple.owner.module, tuple.kind), (Module::CORE, binding(Module::CORE, "Tuple").kind));
-    assert_eq!(binding(Module::BASE, "sin").origin, BindingOrigin::Using);
-    assert_eq!(binding(Module::BASE, "sin").owner.to_string(), "Base.Math.sin");
+    assert_eq!(binding(Module::BASE, "sin").origin, BindingOrigin::Own);
+    let sin = binding(Module::BASE.child(Symbol::new("Math")), "sin");
+    assert_eq!((sin.origin, sin.owner.module), (BindingOrigin::Import, Module::BASE));
     assert_eq!(binding(Module::BASE, "PROGRAM_FILE").kind, BindingKind::Global(Ty::STRING));
     assert_eq!(constant(Module::CORE, "Int").as_type(), Some(Ty::INT64));
 }

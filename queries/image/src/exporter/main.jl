@@ -85,6 +85,7 @@ function export_system(folder::String)::Nothing
     put_text(about, abspath(Sys.BINDIR, Base.DATAROOTDIR, "julia"))
     put_text(about, Sys.STDLIB)
     put_text(about, Sys.BUILD_STDLIB_PATH)
+    put_text(about, abspath(Sys.BUILD_STDLIB_PATH, "../../../../.."))
     finish(joinpath(folder, "system.image"), image, methods, about)
 end
 
@@ -156,6 +157,7 @@ function main(arguments::Vector{String})::Nothing
     # The image is of a process that was started with no script.
     empty!(ARGS)
     Base.PROGRAM_FILE = ""
+    deleteat!(Base.Docs.modules, findlast(==(EXPORTER), Base.Docs.modules)::Int)
     report(10)
     if arguments[1] == "system"
         Base.invokelatest(export_system, arguments[2])

@@ -58,7 +58,6 @@ function write_type_name(image::Image, out::Bytes, name::Core.TypeName)::Nothing
 
     type = Base.unwrap_unionall(name.wrapper)::DataType
     put(out, isabstracttype(type))
-    put(out, name.hash % UInt64)
     # `Tuple` has a `Vararg` for a parameter, and no fields of its own.
     is_tuple = name === Tuple.name
     put(out, image.types, type.super)

@@ -17,12 +17,6 @@ const VALUE: u32 = 6;
 const TYPE_VAR: u32 = 7;
 
 impl Image {
-    /// The `hash` field of a type name from this image, on which Julia's `objectid` of a type depends.
-    pub fn type_name_hash(&'static self, name: TypeName) -> Option<u64> {
-        let (index, mut record) = self.find(Table::TypeNames, Section::TypeNameIndex, name.module(), name.name())?;
-        (self.type_name(index) == name).then(|| record.skip(1).wide())
-    }
-
     #[inline]
     pub(super) fn ty(&'static self, index: u32) -> Ty {
         *self.types.get(index, || self.decode_type(index))
@@ -85,7 +79,7 @@ impl Image {
     /// The record of a type name from its supertype on.
     fn definition(&self, key: u32) -> (&'static Self, Cursor<'_>) {
         let mut record = self.file.record(Table::TypeNames, key);
-        record.skip(5);
+        record.skip(4);
         (self.forever(), record)
     }
 

@@ -2,10 +2,12 @@
 
 mod construct;
 mod store;
+mod union;
 
 use std::num::NonZeroU32;
 
-pub(crate) use store::Flags;
+pub(crate) use construct::MAX_TUPLE_LENGTH;
+pub(crate) use store::{Flags, Renaming};
 
 use crate::{Const, Symbol, TypeName, Value};
 

@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Once, OnceLock};
 
 use crate::slots::Slots;
@@ -53,6 +54,7 @@ struct Definition {
     parameters: OnceLock<Box<[Ty]>>,
     supertype: OnceLock<Ty>,
     field_types: OnceLock<Box<[Ty]>>,
+    was_read_early: AtomicBool,
     wrapper: OnceLock<Ty>,
     ancestors: OnceLock<Box<[TypeName]>>,
 }
@@ -69,6 +71,7 @@ fn push(module: Module, name: Symbol, is_abstract: bool) -> TypeName {
         parameters: OnceLock::new(),
         supertype: OnceLock::new(),
         field_types: OnceLock::new(),
+        was_read_early: AtomicBool::new(false),
         wrapper: OnceLock::new(),
         ancestors: OnceLock::new(),
     });
@@ -112,7 +115,12 @@ impl TypeName {
 
     /// False if it was set before.
     pub fn set_supertype(self, supertype: Ty) -> bool {
-        self.definition().supertype.set(supertype).is_ok()
+        let is_first = self.definition().supertype.set(supertype).is_ok();
+        // Answers that were given without the supertype may be wrong with it.
+        if self.definition().was_read_early.swap(false, Ordering::Relaxed) {
+            crate::memo::clear();
+        }
+        is_first
     }
 
     /// False if they were set before.
@@ -162,7 +170,13 @@ impl TypeName {
     pub fn declared_supertype(self) -> Option<Ty> {
         match self {
             Self::ANY | Self::TUPLE | Self::TYPE => Some(Ty::ANY),
-            _ => self.part(&self.definition().supertype, |source, key| source.supertype(key)).copied(),
+            _ => {
+                let supertype = self.part(&self.definition().supertype, |source, key| source.supertype(key));
+                if supertype.is_none() {
+                    self.definition().was_read_early.store(true, Ordering::Relaxed);
+                }
+                supertype.copied()
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::store::{Key, intern, new_var};
+use super::store::{Key, intern, new_var, variant};
 use crate::{Const, Symbol, Ty, TyKind, TypeName, TypeVar, Value};
 
 /// The longest `Vararg{T, N}` that is spelled out as `N` parameters.
@@ -11,7 +11,14 @@ pub(crate) const MAX_TUPLE_LENGTH: i64 = 1 << 20;
 impl Ty {
     /// `name{params...}` with all of its parameters.
     pub fn data(name: TypeName, params: &[Ty]) -> Ty {
-        if name == TypeName::TUPLE { Self::tuple(params) } else { intern(Key::Data(name, params)) }
+        if name == TypeName::TUPLE {
+            return Self::tuple(params);
+        }
+        if name != TypeName::TYPE && params.contains(&Self::TYPE_OF_BOTTOM) {
+            let normal = |&param: &Ty| if param == Self::TYPE_OF_BOTTOM { Self::TYPEOF_BOTTOM } else { param };
+            return intern(Key::Data(name, &params.iter().map(normal).collect::<Vec<_>>()));
+        }
+        intern(Key::Data(name, params))
     }
 
     /// `Tuple{elements...}`. A `Vararg` of known length is spelled out; an empty element gives `Union{}`.
@@ -41,12 +48,6 @@ impl Ty {
     /// `Type{ty}`.
     pub fn type_of_type(ty: Ty) -> Ty {
         *ty.derived().type_of_type.get_or_init(|| intern(Key::Data(TypeName::TYPE, &[ty])))
-    }
-
-    /// `Union{members...}`: flattened, sorted, and without members that others include.
-    pub fn union(members: &[Ty]) -> Ty {
-        let _ = members;
-        todo!()
     }
 
     /// A union whose members are already in normal form and order, as in the image. Reads no definition.
@@ -86,6 +87,24 @@ impl Ty {
     /// A new variable, distinct from every other. It is never freed, so memoize what makes one.
     pub fn var(name: Symbol, lower: Ty, upper: Ty) -> Ty {
         new_var(TypeVar { name, lower, upper })
+    }
+
+    /// A stand-in for the variable `self` with other bounds: the same handle for the same arguments, so
+    /// that solving a problem again makes no new variable.
+    pub(crate) fn variant(self, serial: u32, lower: Ty, upper: Ty) -> Ty {
+        let name = self.as_var().expect("only variables have variants").name;
+        variant(self, serial, TypeVar { name, lower, upper })
+    }
+
+    /// The first variant that is not `is_taken`.
+    pub(crate) fn unused_variant(self, lower: Ty, upper: Ty, is_taken: impl Fn(Ty) -> bool) -> Ty {
+        let mut serial = 0;
+        loop {
+            match self.variant(serial, lower, upper) {
+                taken if is_taken(taken) => serial += 1,
+                unused => return unused,
+            }
+        }
     }
 
     /// `Vararg{element}` or `Vararg{element, count}`.

@@ -3,7 +3,8 @@
 use std::hash::BuildHasher;
 use std::sync::{Once, OnceLock};
 
-use rustc_hash::FxBuildHasher;
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::intern::IndexSet;
@@ -20,6 +21,8 @@ bitflags::bitflags! {
         const DISPATCH_ELEMENT = 1 << 3;
         /// Holds no union, variable or `Vararg`, so two such types are equal only if their handles are.
         const RIGID = 1 << 4;
+        /// Has a union in covariant position, so it is the union of several simpler types.
+        const SPLITTABLE = 1 << 5;
     }
 }
 
@@ -40,7 +43,10 @@ pub(crate) struct Derived {
     pub supertype: OnceLock<Ty>,
     pub type_of_type: OnceLock<Ty>,
     pub field_types: OnceLock<Box<[Ty]>>,
+    pub field_names: OnceLock<Box<[Symbol]>>,
     pub layout: OnceLock<Option<Box<Layout>>>,
+    pub is_mutation_free: OnceLock<bool>,
+    pub is_identity_free: OnceLock<bool>,
 }
 
 static NODES: Slots<Node, { 1 << 24 }> = Slots::new();
@@ -85,6 +91,12 @@ pub(super) fn intern(key: Key<'_>) -> Ty {
 pub(super) fn new_var(var: TypeVar) -> Ty {
     reserve_well_known();
     add(TyKind::Var(var))
+}
+
+pub(super) fn variant(origin: Ty, serial: u32, var: TypeVar) -> Ty {
+    type Variants = FxHashMap<(Ty, u32, TypeVar), Ty>;
+    static VARIANTS: Mutex<Variants> = Mutex::new(Variants::with_hasher(FxBuildHasher));
+    *VARIANTS.lock().entry((origin, serial, var)).or_insert_with(|| add(TyKind::Var(var)))
 }
 
 #[inline]
@@ -207,6 +219,13 @@ fn add(kind: TyKind) -> Ty {
         }
         TyKind::Value(value) => (Flags::RIGID, mix(4, value.index())),
     };
+    let is_splittable = match kind {
+        TyKind::Union(_) => true,
+        TyKind::Data { name: TypeName::TUPLE, params } => params.iter().any(|param| param.has(Flags::SPLITTABLE)),
+        TyKind::UnionAll { body: part, .. } | TyKind::Var(TypeVar { upper: part, .. }) => part.has(Flags::SPLITTABLE),
+        _ => false,
+    };
+    let flags = if is_splittable { flags | Flags::SPLITTABLE } else { flags };
     let index = NODES.push(|index| {
         let handle = Ty::reserved(index as usize - 1);
         if matches!(kind, TyKind::Var(_)) {

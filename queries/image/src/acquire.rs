@@ -8,6 +8,8 @@ mod julia;
 mod packages;
 mod process;
 mod progress;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -18,7 +20,7 @@ pub use self::cache::{Cache, CacheEntry};
 use self::export::Exporter;
 pub use self::progress::Progress;
 use crate::format::File;
-use crate::{Error, Image};
+use crate::{Error, Image, Precompiled};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -50,6 +52,16 @@ impl Image {
             EXPORTER.get_or_init(|| exporter);
         }
         Ok(Image::system())
+    }
+
+    /// The instances that Julia ships compiled, exported first if the cache lacks them.
+    pub fn precompiled() -> Result<Precompiled, Error> {
+        static OPENED: OnceLock<Precompiled> = OnceLock::new();
+        if let Some(&opened) = OPENED.get() {
+            return Ok(opened);
+        }
+        let file = exporter().single("precompiled", "the list of Julia's precompiled code")?;
+        Ok(*OPENED.get_or_init(|| Precompiled(Image::register(file, vec![Image::system()]))))
     }
 
     /// The `julia` that exported the system image.

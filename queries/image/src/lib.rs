@@ -13,4 +13,7 @@ mod read;
 pub use acquire::{Cache, CacheEntry, Options, Progress};
 pub use dispatch::DispatchKey;
 pub use error::Error;
-pub use read::{Binding, BindingKind, BindingOrigin, Docstring, Image, ModuleInfo, PackageId};
+pub use read::{
+    Backedge, Binding, BindingKind, BindingOrigin, Docstring, Image, ModuleInfo, PackageId, Precompiled,
+    PrecompiledInstance,
+};

@@ -3,6 +3,7 @@
 mod bindings;
 mod cells;
 mod code;
+mod instances;
 mod methods;
 mod names;
 mod types;
@@ -18,6 +19,7 @@ use triomphe::Arc;
 
 pub use self::bindings::{Binding, BindingKind, BindingOrigin, Docstring, ModuleInfo};
 use self::cells::Cells;
+pub use self::instances::{Backedge, Precompiled, PrecompiledInstance};
 use crate::format::{Cursor, File, Section, Table, text_hash};
 
 /// The system image, or that of one package or extension.
@@ -96,8 +98,10 @@ impl Image {
         roots.filter_map(|module| Some((PackageId { name: module.name(), uuid: module.package()? }, module)))
     }
 
-    /// Makes a file an image of this process, for ever. Callers take turns; the first opens the system image.
+    /// Makes a file an image of this process, for ever. The first is the system image.
     pub(crate) fn register(file: File, visible: Vec<&'static Image>) -> &'static Image {
+        static TURN: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+        let _turn = TURN.lock();
         let count = |table| file.count(table);
         let mut image = Self {
             number: IMAGES.count() as u32,

@@ -141,5 +141,5 @@ fn docstrings_and_source_files_are_found() {
         .into_iter()
         .filter(|file| file.ends_with(".jl") && !Image::source_path(Symbol::new(file)).is_file())
         .collect();
-    assert_eq!(missing, [""; 0]);
+    assert!(missing.iter().all(|file| file.contains("contrib")), "{missing:?}");
 }

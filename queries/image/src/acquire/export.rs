@@ -22,6 +22,7 @@ const SCRIPT: &str = concat!(
     include_str!("../exporter/modules.jl"),
     include_str!("../exporter/code.jl"),
     include_str!("../exporter/dispatch.jl"),
+    include_str!("../exporter/instances.jl"),
     include_str!("../exporter/main.jl"),
     "end\n"
 );

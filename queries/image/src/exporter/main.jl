@@ -99,8 +99,14 @@ end
 
 function export_package(path::String, root::Module, found::Survey)::Nothing
     image, package = Image(root), Base.PkgId(root)
+    earlier = IdDict{Any,Any}()
+    for other in root_modules()
+        other === root && break
+        earlier[other] = true
+    end
+    earlier[Base.Compiler] = true
     for (value, binding) in found.constants
-        owns(image, (binding::Core.Binding).globalref.mod) || (image.shared[value] = binding)
+        haskey(earlier, Base.moduleroot((binding::Core.Binding).globalref.mod)) && (image.shared[value] = binding)
     end
     methods = Any[]
     for method::Method in found.methods
@@ -113,13 +119,13 @@ function export_package(path::String, root::Module, found::Survey)::Nothing
     end
     write_records(image)
 
-    # What must be opened first: the packages that it loads, and any other that it mentions.
+    # What must be opened first: the packages that it loads, and any earlier one that it mentions.
     triggers = get(Base.EXT_PRIMED, package, Base.PkgId[])
     dependencies = copy(triggers)
     for other::Module in root_modules()
-        other === root && break
         id = Base.PkgId(other)
-        is_needed = haskey(image.modules.numbers, other) || Base.identify_package(package, id.name) == id
+        is_mentioned = haskey(earlier, other) && haskey(image.modules.numbers, other)
+        is_needed = other !== root && (is_mentioned || Base.identify_package(package, id.name) == id)
         is_needed && id.uuid !== nothing && !(id in dependencies) && push!(dependencies, id)
     end
     about, extensions = UInt8[], Base.PkgId[]
@@ -161,6 +167,8 @@ function main(arguments::Vector{String})::Nothing
     report(10)
     if arguments[1] == "system"
         Base.invokelatest(export_system, arguments[2])
+    elseif arguments[1] == "precompiled"
+        Base.invokelatest(export_instances, arguments[2])
     else
         Base.invokelatest(export_packages, arguments[2], arguments[3], arguments[4:end])
     end

@@ -1,7 +1,7 @@
 //! Decoding values. A mutable object is decoded once, so it keeps its identity, and its contents wait for their first use.
 
 use types::value::{Contents, LazyContents, Mutable, ObjectData};
-use types::{Const, Intrinsic, Ty, Value};
+use types::{Const, Intrinsic, Ty, TypeName, Value};
 
 use super::{BindingKind, Image};
 use crate::format::{Cursor, Table};
@@ -87,15 +87,17 @@ impl LazyContents for Image {
     fn contents(&self, key: u32) -> Contents {
         let image = self.forever();
         let mut record = self.file.record(Table::Values, key);
-        let (tag, ty) = (record.number(), image.ty(record.number()));
-        record.skip(1);
+        let tag = record.number();
+        record.skip(2);
         match tag {
             BYTES => Contents::Bytes { length: record.wide() as usize, bytes: record.bytes().to_vec() },
             BIGINT => {
                 let (is_negative, length) = (record.flag(), record.number() as i32);
                 let size = Value::Bits(Ty::INT32, u64::from((if is_negative { -length } else { length }) as u32));
-                let limbs = Value::Bits(ty.field_types()[2], 0);
-                Contents::Values(vec![Some(Value::Bits(Ty::INT32, length as u64)), Some(size), Some(limbs)])
+                let null = Value::Bits(Ty::data(TypeName::PTR, &[Ty::UINT64]), 0);
+                // No pointer is valid in every heap, so the bytes of the limbs follow the three fields.
+                let limbs = Value::string(record.take(8 * length as usize));
+                Contents::Values([Value::Bits(Ty::INT32, 0), size, null, limbs].map(Some).into())
             }
             _ => Contents::Values(image.optional_values(&mut record)),
         }

@@ -57,6 +57,20 @@ pub enum Visibility {
     Exported,
 }
 
+/// What annotations at a module's top level have set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ModuleOptions {
+    pub max_methods: Option<u8>,
+    /// Applies to the methods defined while it is set.
+    pub nospecialize: bool,
+}
+
+impl Binding {
+    pub fn constant(self) -> Option<Const> {
+        if let BindingKind::Constant(value) = self.kind { Some(value) } else { None }
+    }
+}
+
 #[inline]
 pub fn resolve_global(db: &dyn Db, global: Global) -> Binding {
     let binding = resolve(db, global);
@@ -170,11 +184,13 @@ pub fn binding_location(db: &dyn Db, owner: GlobalRef) -> Option<Location> {
     Some(shift_of(db, anchor).map_or(location, |shift| shift.location(location)))
 }
 
-/// Those of the images, then those of the source.
+/// The docstrings that the images hold for a name.
 pub fn docstrings(db: &dyn Db, owner: GlobalRef) -> Vec<Docstring> {
-    let precompiled = crate::images(db).iter().flat_map(|image| image.docstrings(owner));
-    let written = db.world().binding(db, Global::intern(owner)).docs(db);
-    precompiled.chain(written.iter().map(|doc| Docstring::clone(doc))).collect()
+    crate::images(db).iter().flat_map(|image| image.docstrings(owner)).collect()
+}
+
+pub fn module_options(db: &dyn Db, module: Module) -> ModuleOptions {
+    db.world().module(db, module).options(db)
 }
 
 pub fn module_usings(db: &dyn Db, module: Module) -> &[Module] {
@@ -203,6 +219,6 @@ pub fn module_names(db: &dyn Db, module: Module) -> Vec<Symbol> {
 
 /// How many methods a call in the module may match before inference gives up on it.
 pub fn module_max_methods(db: &dyn Db, module: Module) -> u8 {
-    let mut limits = module.ancestors().filter_map(|module| db.world().module(db, module).max_methods(db));
+    let mut limits = module.ancestors().filter_map(|module| module_options(db, module).max_methods);
     limits.next().unwrap_or(DEFAULT_MAX_METHODS)
 }

@@ -40,6 +40,11 @@ pub fn method_body(db: &dyn Db, method: Method) -> Option<&Arc<Body>> {
     }
 }
 
+/// Whether the source defines the method at present. Like a position, this is not for queries.
+pub fn is_defined(db: &dyn Db, method: Method) -> bool {
+    !db.world().method(db, method).definitions(db).is_empty()
+}
+
 /// Positions change with nearly every edit, so read them when rendering a result and not in a query.
 /// An opaque closure or a deleted method has none.
 pub fn method_source(db: &dyn Db, method: Method) -> Option<Arc<SourceMap>> {

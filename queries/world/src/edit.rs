@@ -2,16 +2,15 @@
 //!
 //! Setting an input always counts as a change, so every write compares first.
 
-use image::{BindingKind, BindingOrigin, Docstring, Image};
+use image::{BindingKind, BindingOrigin, Image};
 use indexmap::IndexMap;
 use ir::{Global, Location, Method, MethodOrigin};
 use rustc_hash::FxBuildHasher;
 use salsa::Setter;
-use triomphe::Arc;
 use types::Module;
 
 use crate::table::Table;
-use crate::{Anchor, Db, Definition, Family, Meaning, Visibility, World};
+use crate::{Anchor, Db, Definition, Family, Meaning, ModuleOptions, Visibility, World};
 
 #[derive(Clone)]
 pub enum Edit {
@@ -21,14 +20,13 @@ pub enum Edit {
         place: Option<(Anchor, Location)>,
     },
     Publish(Global, Visibility),
-    Document(Global, Arc<Docstring>),
     Use {
         module: Module,
         used: Module,
     },
     /// Some code of the module could not be evaluated, so a name that seems undefined may not be.
     MarkIncomplete(Module),
-    SetMaxMethods(Module, u8),
+    SetOptions(Module, ModuleOptions),
     /// Covers an earlier definition of the method.
     DefineMethod(Method, Definition),
     /// Removes the latest definition, uncovering the one before.
@@ -59,15 +57,30 @@ pub enum Change {
 impl Edit {
     pub fn subject(&self) -> Subject {
         match *self {
-            Self::Declare { global, .. } | Self::Publish(global, _) | Self::Document(global, _) => {
+            Self::Declare { global, .. } | Self::Publish(global, _) => {
                 Subject::Binding(global)
             }
-            Self::Use { module, .. } | Self::MarkIncomplete(module) | Self::SetMaxMethods(module, _) => {
+            Self::Use { module, .. } | Self::MarkIncomplete(module) | Self::SetOptions(module, _) => {
                 Subject::Module(module)
             }
             Self::DefineMethod(method, _) | Self::DeleteMethod(method) => Subject::Method(method),
             Self::AddImage(_) => Subject::Images,
         }
+    }
+
+    /// Whether the two differ at most in positions.
+    pub fn has_same_effect(&self, other: &Self) -> bool {
+        self.subject() == other.subject()
+            && match (self, other) {
+                (Self::Declare { meaning: a, .. }, Self::Declare { meaning: b, .. }) => a == b,
+                (Self::Publish(_, a), Self::Publish(_, b)) => a == b,
+                (Self::Use { used: a, .. }, Self::Use { used: b, .. }) => a == b,
+                (Self::SetOptions(_, a), Self::SetOptions(_, b)) => a == b,
+                (Self::DefineMethod(_, a), Self::DefineMethod(_, b)) => a.rank == b.rank && a.code == b.code,
+                (Self::AddImage(a), Self::AddImage(b)) => std::ptr::eq(*a, *b),
+                (Self::MarkIncomplete(_), Self::MarkIncomplete(_)) | (Self::DeleteMethod(_), Self::DeleteMethod(_)) => true,
+                _ => false,
+            }
     }
 }
 
@@ -87,6 +100,9 @@ pub fn rebuild<'a>(
 ) -> Vec<Change> {
     let mut states: IndexMap<Subject, Option<State>, FxBuildHasher> =
         subjects.into_iter().map(|subject| (subject, None)).collect();
+    if states.is_empty() {
+        return Vec::new();
+    }
     let world = db.world();
     for edit in history {
         // An initial state is taken only now, since it may come from an image that an earlier edit added.
@@ -112,14 +128,13 @@ enum State {
 pub(crate) struct BindingState {
     pub meaning: Meaning,
     pub visibility: Visibility,
-    pub docs: Vec<Arc<Docstring>>,
     pub place: Option<(Anchor, Location)>,
 }
 
 pub(crate) struct ModuleState {
     pub usings: Vec<Module>,
     pub is_incomplete: bool,
-    pub max_methods: Option<u8>,
+    pub options: ModuleOptions,
 }
 
 impl State {
@@ -139,12 +154,12 @@ impl State {
             Subject::Binding(global) => {
                 let input = world.binding(db, global);
                 let (meaning, visibility, place) = (input.meaning(db), input.visibility(db), input.place(db));
-                Self::Binding(global, BindingState { meaning, visibility, docs: input.docs(db).clone(), place })
+                Self::Binding(global, BindingState { meaning, visibility, place })
             }
             Subject::Module(module) => {
                 let input = world.module(db, module);
-                let (is_incomplete, max_methods) = (input.is_incomplete(db), input.max_methods(db));
-                Self::Module(module, ModuleState { usings: input.usings(db).clone(), is_incomplete, max_methods })
+                let (is_incomplete, options) = (input.is_incomplete(db), input.options(db));
+                Self::Module(module, ModuleState { usings: input.usings(db).clone(), is_incomplete, options })
             }
             Subject::Method(method) if method.origin == MethodOrigin::Source => {
                 Self::SourceMethod(method, world.method(db, method).definitions(db).clone())
@@ -162,12 +177,11 @@ impl State {
                 (state.meaning, state.place) = (meaning, place);
             }
             (Self::Binding(_, state), &Edit::Publish(_, visibility)) => state.visibility = visibility,
-            (Self::Binding(_, state), Edit::Document(_, doc)) => state.docs.push(doc.clone()),
             (Self::Module(_, state), Edit::Use { used, .. }) if !state.usings.contains(used) => {
                 state.usings.push(*used);
             }
             (Self::Module(_, state), Edit::MarkIncomplete(_)) => state.is_incomplete = true,
-            (Self::Module(_, state), &Edit::SetMaxMethods(_, limit)) => state.max_methods = Some(limit),
+            (Self::Module(_, state), &Edit::SetOptions(_, options)) => state.options = options,
             (Self::SourceMethod(_, stack), Edit::DefineMethod(_, definition)) => stack.push(definition.clone()),
             (Self::SourceMethod(_, stack), Edit::DeleteMethod(_)) => drop(stack.pop()),
             (Self::ImageMethod { is_deleted, .. }, Edit::DeleteMethod(_)) => *is_deleted = true,
@@ -204,7 +218,7 @@ impl State {
 impl BindingState {
     pub(crate) fn initial(world: &World, global: Global) -> Self {
         let mut state =
-            Self { meaning: Meaning::Absent, visibility: Visibility::Private, docs: Vec::new(), place: None };
+            Self { meaning: Meaning::Absent, visibility: Visibility::Private, place: None };
         let Some(binding) = world.image_of(global.module).and_then(|image| image.binding(*global)) else {
             return state;
         };
@@ -227,10 +241,6 @@ impl BindingState {
 
     fn store(self, db: &mut dyn Db, global: Global) -> Option<Change> {
         let input = db.world().binding(db, global);
-        let texts = |docs: &[Arc<Docstring>]| docs.iter().map(Arc::as_ptr).collect::<Vec<_>>();
-        if texts(input.docs(db)) != texts(&self.docs) {
-            input.set_docs(db).to(self.docs);
-        }
         if input.place(db) != self.place {
             input.set_place(db).to(self.place);
         }
@@ -261,7 +271,7 @@ impl ModuleState {
         Self {
             usings: info.map_or_else(Vec::new, |info| info.usings.clone()),
             is_incomplete: false,
-            max_methods: info.and_then(|info| info.max_methods),
+            options: ModuleOptions { max_methods: info.and_then(|info| info.max_methods), nospecialize: false },
         }
     }
 
@@ -276,8 +286,8 @@ impl ModuleState {
             input.set_is_incomplete(db).to(self.is_incomplete);
             change = Some(Change::Module(module));
         }
-        if input.max_methods(db) != self.max_methods {
-            input.set_max_methods(db).to(self.max_methods);
+        if input.options(db) != self.options {
+            input.set_options(db).to(self.options);
             change = Some(Change::Module(module));
         }
         change

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::panic::RefUnwindSafe;
 use std::sync::OnceLock;
 
-use image::{Docstring, Image};
+use image::Image;
 use ir::{Body, Global, Location, Method, MethodDef, MethodTable};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,7 +16,7 @@ use types::{Module, Symbol};
 
 use crate::edit::{BindingState, ModuleState};
 use crate::table::Table;
-use crate::{Anchor, Db, Definition, Family, Meaning, Reads, Shifts, Visibility};
+use crate::{Anchor, Db, Definition, Family, Meaning, ModuleOptions, Reads, Shifts, Visibility};
 
 /// The part of a database that belongs to this crate. Its clones share their inputs.
 #[derive(Default)]
@@ -48,7 +48,6 @@ pub(crate) struct BindingInput {
     pub meaning: Meaning,
     #[returns(copy)]
     pub visibility: Visibility,
-    pub docs: Vec<Arc<Docstring>>,
     #[returns(copy)]
     pub place: Option<(Anchor, Location)>,
 }
@@ -59,7 +58,7 @@ pub(crate) struct ModuleInput {
     #[returns(copy)]
     pub is_incomplete: bool,
     #[returns(copy)]
-    pub max_methods: Option<u8>,
+    pub options: ModuleOptions,
     /// The names that edits have given a meaning or a visibility.
     pub names: FxHashSet<Symbol>,
 }
@@ -110,11 +109,10 @@ impl World {
 
     fn register_binding(&self, db: &dyn Db, global: Global) -> BindingInput {
         let input = *self.shared.bindings.lock().entry(global).or_insert_with(|| {
-            let BindingState { meaning, visibility, docs, place } = BindingState::initial(self, global);
-            BindingInput::builder(global, meaning, visibility, docs, place)
+            let BindingState { meaning, visibility, place } = BindingState::initial(self, global);
+            BindingInput::builder(global, meaning, visibility, place)
                 .durability(self.durability_in(global.module))
                 .global_durability(Durability::NEVER_CHANGE)
-                .docs_durability(Durability::LOW)
                 .place_durability(Durability::LOW)
                 .new(db)
         });
@@ -128,8 +126,8 @@ impl World {
 
     pub(crate) fn module(&self, db: &dyn Db, module: Module) -> ModuleInput {
         *self.shared.modules.lock().entry(module).or_insert_with(|| {
-            let ModuleState { usings, is_incomplete, max_methods } = ModuleState::initial(self, module);
-            ModuleInput::builder(usings, is_incomplete, max_methods, FxHashSet::default())
+            let ModuleState { usings, is_incomplete, options } = ModuleState::initial(self, module);
+            ModuleInput::builder(usings, is_incomplete, options, FxHashSet::default())
                 .durability(self.durability_in(module))
                 .names_durability(Durability::LOW)
                 .new(db)

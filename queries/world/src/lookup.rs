@@ -88,6 +88,14 @@ pub fn match_method(method: Method, signature: Ty) -> Option<MethodMatch> {
     Some(MethodMatch { instance, fully_covers: found.is_subtype })
 }
 
+/// The instance of a method on its declared signature.
+pub fn declared_instance(method: Method) -> Instance {
+    covering_match(method, method.signature).map(|found| found.instance).unwrap_or_else(|| {
+        let static_params = StaticParams::new(&method.signature.unionall_vars().collect::<Vec<_>>());
+        Instance::intern(InstanceData { method, signature: method.signature, static_params })
+    })
+}
+
 /// [`match_method`], if the method accepts every call of the signature.
 pub(crate) fn covering_match(method: Method, signature: Ty) -> Option<MethodMatch> {
     let values = types::subtype_with_env(signature, method.signature)?;

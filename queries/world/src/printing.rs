@@ -1,0 +1,82 @@
+//! The bindings by which types print, as Julia's `show` sees them from `Main`.
+
+use image::Image;
+use ir::Global;
+use types::{GlobalRef, Module, Names, Symbol, Ty, Value};
+
+use crate::{Binding, BindingKind, Db, Visibility};
+
+/// For [`Ty::show`].
+pub struct Printing<'db>(pub &'db dyn Db);
+
+impl Printing<'_> {
+    /// A signature as a call, such as `Base.foo(::Int64, ::String...)`, or as itself if it cannot be one.
+    pub fn call(&self, signature: Ty) -> String {
+        let parts = signature.unwrap_unionall().as_tuple().unwrap_or_default();
+        let is_separable = |var| parts.iter().filter(|part| part.has_var(var)).count() <= 1;
+        let Some((&callee, arguments)) = parts.split_first().filter(|_| signature.unionall_vars().all(is_separable))
+        else {
+            return signature.show(self);
+        };
+        let argument = |ty: Ty| match ty.as_vararg() {
+            Some((element, _)) => format!("::{}...", element.rewrap(signature).show(self)),
+            None => format!("::{}", ty.rewrap(signature).show(self)),
+        };
+        let function = callee.name().filter(|_| callee.is_singleton()).and_then(|name| {
+            Some(GlobalRef::new(name.module(), name.info().singleton_name?))
+                .filter(|&global| self.constant(global).is_some_and(|value| value.type_of() == callee))
+        });
+        let callee = match (function, callee.as_type_of_type()) {
+            (Some(global), _) => self.function_name(global),
+            (_, Some(ty)) if !ty.has_free_vars() => ty.show(self),
+            _ => format!("({})", argument(callee)),
+        };
+        format!("{callee}({})", arguments.iter().map(|&ty| argument(ty)).collect::<Vec<_>>().join(", "))
+    }
+
+    fn function_name(&self, GlobalRef { module, name }: GlobalRef) -> String {
+        let text = name.as_str();
+        let is_generated = text.contains(['#', '@']);
+        let written = if is_generated { format!("var\"{text}\"") } else { text.to_owned() };
+        if self.is_visible(module, name) {
+            return written;
+        }
+        let module = module.to_string();
+        let is_operator = !is_generated && !text.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        let written = if is_operator { format!(":({written})") } else { written };
+        format!("{}.{written}", module.strip_prefix("Main.").unwrap_or(&module))
+    }
+
+    fn resolve(&self, module: Module, name: Symbol) -> Binding {
+        crate::resolve_global(self.0, Global::intern(GlobalRef { module, name }))
+    }
+}
+
+impl Names for Printing<'_> {
+    fn constant(&self, global: GlobalRef) -> Option<Value> {
+        self.resolve(global.module, global.name).constant().map(|value| value.value().clone())
+    }
+
+    fn is_visible(&self, module: Module, name: Symbol) -> bool {
+        let (there, here) = (self.resolve(module, name), self.resolve(Module::MAIN, name));
+        match there.kind {
+            BindingKind::Constant(_) => there.kind == here.kind,
+            BindingKind::Variable(_) => there.owner == here.owner,
+            _ => false,
+        }
+    }
+
+    fn type_aliases(&self, module: Module) -> Vec<(Symbol, Ty)> {
+        if self.0.world().is_precompiled(module) {
+            return Image::system().type_aliases(module);
+        }
+        let alias = |name: Symbol| {
+            let global = Global::intern(GlobalRef { module, name });
+            let binding = crate::resolve_global(self.0, global);
+            let ty = binding.constant()?.as_type().filter(|ty| ty.is_type() && binding.owner == *global)?;
+            let is_listed = module == Module::MAIN || crate::visibility(self.0, global) != Visibility::Private;
+            (is_listed && ty.unwrap_unionall().name().is_none_or(|own| own.name() != name)).then_some((name, ty))
+        };
+        crate::module_names(self.0, module).into_iter().filter_map(alias).collect()
+    }
+}

@@ -27,10 +27,10 @@ fn constant(image: &'static Image, module: Module, name: &str) -> types::Const {
 #[test]
 fn a_stdlib_comes_after_its_dependencies_and_shares_types_with_base() {
     let images = Image::load_packages(None, &[dates()]).unwrap();
-    assert_eq!(names(&images), ["Unicode", "Printf", "Dates"]);
+    assert_eq!(names(&images), ["Printf", "Dates"]);
     assert_eq!(Image::load_packages(None, &[dates()]).unwrap(), images);
 
-    let (image, module) = (images[2], Module::root(dates().name, Some(dates().uuid)));
+    let (image, module) = (images[1], Module::root(dates().name, Some(dates().uuid)));
     let day = constant(image, module, "Day").as_type().unwrap();
     assert_eq!(day.name().unwrap().declared_field_types(), Some(&[Ty::INT64][..]));
     let signature = Ty::tuple(&[constant(Image::system(), Module::BASE, "zero").ty(), day]);

@@ -97,6 +97,22 @@ function put_packages(out::Bytes, packages::Vector{Base.PkgId})::Nothing
     end
 end
 
+"The packages that loading `package` loads, whatever else this process has."
+function loaded_by(package::Base.PkgId)::Vector{Base.PkgId}
+    compiled = Base.pkgorigins[package].cachepath
+    loaded = Base.PkgId[]
+    if compiled === nothing
+        for mod::Module in root_modules()
+            Base.identify_package(package, String(nameof(mod))) == Base.PkgId(mod) && push!(loaded, Base.PkgId(mod))
+        end
+    else
+        for (id, _) in Base.parse_cache_header(compiled)[3]::Vector{Pair{Base.PkgId,UInt128}}
+            haskey(Base.EXT_PRIMED, id) || push!(loaded, id)
+        end
+    end
+    return loaded
+end
+
 function export_package(path::String, root::Module, found::Survey)::Nothing
     image, package = Image(root), Base.PkgId(root)
     earlier = IdDict{Any,Any}()
@@ -121,11 +137,11 @@ function export_package(path::String, root::Module, found::Survey)::Nothing
 
     # What must be opened first: the packages that it loads, and any earlier one that it mentions.
     triggers = get(Base.EXT_PRIMED, package, Base.PkgId[])
-    dependencies = copy(triggers)
+    dependencies, loaded = copy(triggers), loaded_by(package)
     for other::Module in root_modules()
         id = Base.PkgId(other)
         is_mentioned = haskey(earlier, other) && haskey(image.modules.numbers, other)
-        is_needed = other !== root && (is_mentioned || Base.identify_package(package, id.name) == id)
+        is_needed = other !== root && (is_mentioned || id in loaded)
         is_needed && id.uuid !== nothing && !(id in dependencies) && push!(dependencies, id)
     end
     about, extensions = UInt8[], Base.PkgId[]

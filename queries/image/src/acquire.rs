@@ -1,7 +1,7 @@
 //! Getting images: from the cache if they are there and whole, otherwise from Julia.
 
 mod cache;
-mod environment;
+pub mod environment;
 mod export;
 mod install;
 mod julia;

@@ -10,7 +10,7 @@ mod error;
 mod format;
 mod read;
 
-pub use acquire::{Cache, CacheEntry, Options, Progress};
+pub use acquire::{Cache, CacheEntry, Options, Progress, environment};
 pub use dispatch::DispatchKey;
 pub use error::Error;
 pub use read::{

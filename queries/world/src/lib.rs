@@ -28,7 +28,7 @@ pub use lookup::{
     method_matches, overwriting_rank,
 };
 pub use place::{Anchor, Shift, Shifts, set_shifts};
-pub use printing::Printing;
+pub use printing::{Printing, script_module};
 pub use reads::Reads;
 
 #[salsa::db]

@@ -9,6 +9,15 @@ use crate::{Binding, BindingKind, Db, Visibility};
 /// For [`Ty::show`].
 pub struct Printing<'db>(pub &'db dyn Db);
 
+/// The module that stands in for `Main` in one of several scripts, given its path within their folder.
+pub fn script_module(path: &str) -> Module {
+    Module::MAIN.child(Symbol::new(path))
+}
+
+fn is_script(module: Module) -> bool {
+    module.parent() == Some(Module::MAIN) && module.name().as_str().ends_with(".jl")
+}
+
 impl Printing<'_> {
     /// A signature as a call, such as `Base.foo(::Int64, ::String...)`, or as itself if it cannot be one.
     pub fn call(&self, signature: Ty) -> String {
@@ -60,6 +69,8 @@ impl Names for Printing<'_> {
     fn is_visible(&self, module: Module, name: Symbol) -> bool {
         let (there, here) = (self.resolve(module, name), self.resolve(Module::MAIN, name));
         match there.kind {
+            // Each script of a folder takes itself for `Main`.
+            BindingKind::Constant(_) if there.owner.module == module && is_script(module) => true,
             BindingKind::Constant(_) => there.kind == here.kind,
             BindingKind::Variable(_) => there.owner == here.owner,
             _ => false,

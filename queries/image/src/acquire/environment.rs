@@ -10,22 +10,25 @@ use super::cache;
 use super::julia::SERIES;
 use crate::Error;
 
+/// The packages in a project's manifest.
 #[derive(Default)]
-pub(super) struct Environment {
-    entries: FxHashMap<u128, Entry>,
+pub struct Environment {
+    entries: FxHashMap<u128, ManifestEntry>,
     preferences: String,
 }
 
-struct Entry {
-    name: String,
+pub struct ManifestEntry {
+    pub name: String,
+    pub version: Option<String>,
     /// The hash of its source, which a stdlib lacks.
     tree: Option<String>,
-    is_path: bool,
+    /// The folder of a path dependency.
+    pub path: Option<PathBuf>,
     dependencies: Vec<u128>,
 }
 
 impl Environment {
-    pub(super) fn read(project: &Path) -> Result<Self, Error> {
+    pub fn read(project: &Path) -> Result<Self, Error> {
         let folder = if project.is_file() { project.parent().unwrap_or(project) } else { project };
         let Some(path) = manifest_of(folder) else { return Ok(Self::default()) };
         let manifest = read_table(&path)?;
@@ -44,7 +47,9 @@ impl Environment {
                 _ => Vec::new(),
             };
             let tree = entry.get("git-tree-sha1").and_then(Value::as_str).map(str::to_owned);
-            let found = Entry { name: name.clone(), tree, is_path: entry.get("path").is_some(), dependencies };
+            let version = entry.get("version").and_then(Value::as_str).map(str::to_owned);
+            let source = entry.get("path").and_then(Value::as_str).map(|source| path.with_file_name(source));
+            let found = ManifestEntry { name: name.clone(), version, tree, path: source, dependencies };
             entries.extend(uuid_of(entry).map(|uuid| (uuid, found)));
         }
 
@@ -60,6 +65,10 @@ impl Environment {
         Ok(Self { entries, preferences })
     }
 
+    pub fn entry(&self, uuid: u128) -> Option<&ManifestEntry> {
+        self.entries.get(&uuid)
+    }
+
     /// Names the versions of the packages `uuids` and of all that they depend on. The same for stdlibs everywhere.
     pub(super) fn key(&self, uuids: &[u128]) -> String {
         let trees: Vec<_> = self.closure(uuids).into_iter().filter_map(|entry| entry.tree.as_ref()).collect();
@@ -67,11 +76,11 @@ impl Environment {
     }
 
     /// A package among `uuids` or their dependencies that is the user's own source.
-    pub(super) fn path_dependency(&self, uuids: &[u128]) -> Option<&str> {
-        self.closure(uuids).into_iter().find(|entry| entry.is_path).map(|entry| &*entry.name)
+    pub fn path_dependency(&self, uuids: &[u128]) -> Option<&str> {
+        self.closure(uuids).into_iter().find(|entry| entry.path.is_some()).map(|entry| &*entry.name)
     }
 
-    fn closure(&self, uuids: &[u128]) -> Vec<&Entry> {
+    fn closure(&self, uuids: &[u128]) -> Vec<&ManifestEntry> {
         let (mut reached, mut pending) = (std::collections::BTreeMap::new(), uuids.to_vec());
         while let Some(uuid) = pending.pop() {
             if let Some(entry) = self.entries.get(&uuid)
@@ -84,7 +93,7 @@ impl Environment {
     }
 }
 
-fn project_file(folder: &Path) -> Option<PathBuf> {
+pub fn project_file(folder: &Path) -> Option<PathBuf> {
     ["JuliaProject.toml", "Project.toml"].into_iter().map(|name| folder.join(name)).find(|path| path.is_file())
 }
 
@@ -108,13 +117,13 @@ fn manifest_of(folder: &Path) -> Option<PathBuf> {
     named.into_iter().chain(usual).map(|name| folder.join(name)).find(|path| path.is_file())
 }
 
-fn read_table(path: &Path) -> Result<Table, Error> {
+pub fn read_table(path: &Path) -> Result<Table, Error> {
     let unreadable = |reason: String| Error::Environment { path: path.to_owned(), reason };
     let text = fs::read_to_string(path).map_err(|error| unreadable(error.to_string()))?;
     text.trim_start_matches('\u{feff}').parse().map_err(|error: toml::de::Error| unreadable(error.to_string()))
 }
 
-pub(super) fn parse_uuid(text: &str) -> Option<u128> {
+pub fn parse_uuid(text: &str) -> Option<u128> {
     u128::from_str_radix(&text.replace('-', ""), 16).ok()
 }
 

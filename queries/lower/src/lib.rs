@@ -1,33 +1,62 @@
 //! Julia's lowering: from `Expr` to statements over slots.
+//!
+//! The passes are [`expand`] (macros and quotes), [`hygiene`], [`desugar`] (to the small language of [`tree`]),
+//! [`resolve`] (scopes and captures) and [`emit`] (statements, closure conversion and boxes). Nothing here knows the
+//! world except through [`Macros`], and no result depends on positions or on a global counter.
 
+mod desugar;
+mod emit;
+mod error;
+mod expand;
+mod hygiene;
+mod literal;
+mod naming;
+mod quote;
+mod resolve;
 mod toplevel;
+mod tree;
 
 use ir::{Body, Location, SourceMap};
 use syntax::{Ast, Span};
 use triomphe::Arc;
 use types::{GlobalRef, Module, Symbol};
 
+pub use error::{Error, ErrorKind, Result};
+pub use literal::{leaf_value, value_leaf};
 pub use toplevel::{Form, ImportPath, Lowered, ModuleOption, Thunk};
 
 /// Lowers one top-level statement. `location` is where it starts, until a line number in it says otherwise.
-pub fn lower_toplevel(_ast: &Ast, _module: Module, _location: Location, _macros: &mut dyn Macros) -> Result<Lowered> {
-    todo!()
+pub fn lower_toplevel(ast: &Ast, module: Module, location: Location, macros: &mut dyn Macros) -> Result<Lowered> {
+    if let Some(form) = Form::of(ast, location)? {
+        return Ok(Lowered::Form(form));
+    }
+    let seed = naming::statement_seed(ast, macros.repetition());
+    let ast = expand::expand(ast, module, seed, true, macros)?;
+    if let Some(form) = Form::of(&ast, location)? {
+        return Ok(Lowered::Form(form));
+    }
+    let tree = desugar::toplevel(&ast, module, location, seed, macros)?;
+    let (body, source) = emit::emit(&tree, resolve::resolve(&tree, macros)?)?;
+    Ok(Lowered::Thunk(Thunk { body, source, forms: tree.forms }))
 }
 
-/// Lowers what the generator of a `@generated` method returned.
+/// Lowers what the generator of a `@generated` method returned. `arguments` starts with the function itself.
 pub fn lower_generated(
-    _ast: &Ast,
-    _module: Module,
-    _arguments: &[Symbol],
-    _static_params: &[Symbol],
-    _macros: &mut dyn Macros,
+    ast: &Ast,
+    module: Module,
+    arguments: &[Symbol],
+    static_params: &[Symbol],
+    macros: &mut dyn Macros,
 ) -> Result<(Arc<Body>, Arc<SourceMap>)> {
-    todo!()
+    let seed = naming::statement_seed(ast, 0);
+    let ast = expand::expand(ast, module, seed, true, macros)?;
+    let tree = desugar::generated(&ast, module, arguments, static_params, seed, macros)?;
+    emit::emit(&tree, resolve::resolve(&tree, macros)?)
 }
 
 /// Expands the macros in `ast`, or unless `is_recursive` only the outermost ones, and applies hygiene.
-pub fn macroexpand(_ast: &Ast, _module: Module, _is_recursive: bool, _macros: &mut dyn Macros) -> Result<Ast> {
-    todo!()
+pub fn macroexpand(ast: &Ast, module: Module, is_recursive: bool, macros: &mut dyn Macros) -> Result<Ast> {
+    expand::expand(ast, module, naming::statement_seed(ast, macros.repetition()), is_recursive, macros)
 }
 
 /// All that lowering asks of the world.
@@ -69,24 +98,7 @@ pub struct Expansion {
     pub module: Module,
 }
 
-pub type Result<T> = std::result::Result<T, Error>;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Error {
-    pub kind: ErrorKind,
-    pub message: String,
-    /// The nearest enclosing expression that was written in a file, if any.
-    pub span: Span,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ErrorKind {
-    /// Julia's lowering rejects the code.
-    Invalid,
-    /// The code holds an `Expr(:error)`, which the parser has reported.
-    Syntax,
-    UndefinedMacro,
-    MacroThrew,
-    /// A macro did something that the sandbox does not support, or exceeded its budget. The code may be right.
-    NotAnalysed,
+/// Runs `work` with enough stack for one more level of recursion over syntax.
+pub(crate) fn deeper<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 2 << 20, work)
 }

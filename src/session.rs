@@ -16,6 +16,8 @@ pub struct Options {
     pub image: image::Options,
     /// The folder whose `Project.toml` names the dependencies.
     pub project: Option<PathBuf>,
+    /// Loads a package's `test/runtests.jl` with it, and the installed triggers of its extensions.
+    pub loads_extras: bool,
     /// Records which queries run, for reports of what an edit recompiled.
     pub logs_queries: bool,
 }
@@ -29,13 +31,17 @@ impl Session {
     /// Maps Julia's image, after exporting it if the cache lacks it. All sessions of a process share one image.
     pub fn open(options: &Options) -> Result<Self, Error> {
         let system = Image::load(&options.image)?;
-        let options = load::Options { project: options.project.clone(), logs_queries: options.logs_queries };
+        let options = load::Options {
+            project: options.project.clone(),
+            logs_queries: options.logs_queries,
+            loads_extras: options.loads_extras,
+        };
         Ok(Self { workspace: Workspace::new(system, options) })
     }
 
     /// Loads the definitions in a Julia file, a package folder or a folder of scripts.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Update, Error> {
-        Ok(self.workspace.load_file(path.as_ref(), Execution::Definitions)?)
+        Ok(self.workspace.open(path.as_ref())?)
     }
 
     /// Loads `text` as the file `path`, which need not exist.

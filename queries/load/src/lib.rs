@@ -1,1 +1,28 @@
-//! Files and packages to edits of the world.
+//! Files and packages to edits of the world. This crate is the only writer of inputs.
+//!
+//! A [`Workspace`] holds two databases. Top-level code runs against the *stage*, which shows the world as it is at
+//! that point of the program. The other one answers questions, and receives only the net change of each update.
+
+mod database;
+mod declare;
+mod diagnostic;
+mod evaluate;
+mod files;
+mod import;
+mod item;
+mod matching;
+mod outline;
+mod packages;
+mod pass;
+mod pending;
+mod project;
+mod scripts;
+mod stage;
+mod workspace;
+
+pub use database::Database;
+pub use diagnostic::{Diagnostic, Problem};
+pub use files::{FileText, MAX_FILE_BYTES, SourceFile, absolute_path};
+pub use item::Statement;
+pub use scripts::julia_files;
+pub use workspace::{Error, Execution, Options, Update, Workspace};

@@ -1,0 +1,409 @@
+//! Evaluating one top-level statement: lowering it, running it in the sandbox, and serving what that asks for.
+
+use interp::macros::{self, Expander};
+use interp::{Limits, Machine, Request, Step, Stop};
+use ir::{Body, Global, Location, Op, Operand, SourceMap};
+use lower::{ErrorKind, Form, Lowered, ModuleOption, Thunk};
+use syntax::{Ast, Head, Kind, Span};
+use triomphe::Arc;
+use types::{Const, GlobalRef, Module, Symbol, Ty, Value, sym};
+use world::{Edit, Meaning};
+
+use crate::declare::global;
+use crate::files::{Files, count_lines, file_name};
+use crate::pass::{Pass, Scope};
+use crate::{Database, Diagnostic, Execution, Problem, SourceFile, Statement};
+
+/// How deeply `eval` may nest.
+const MAX_EVAL_DEPTH: u32 = 200;
+/// How many definitions and `eval`s one statement may make under analysis.
+const MAX_REQUESTS: u32 = 500_000;
+
+/// Why a statement has no value.
+#[derive(Clone, Debug)]
+pub(crate) enum Failure {
+    Stopped(Stop),
+    Found(Diagnostic),
+    /// It is among the diagnostics of some statement already.
+    Reported(Diagnostic),
+}
+
+impl From<Stop> for Failure {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped(stop)
+    }
+}
+
+impl Failure {
+    /// Julia's `error(message)`.
+    pub fn error(message: String) -> Self {
+        Self::Stopped(Stop::Threw(Value::immutable(Ty::ERROR_EXCEPTION, [Some(Value::string(message))].into())))
+    }
+
+    pub fn unsupported(what: String) -> Self {
+        Self::Stopped(Stop::unsupported(what))
+    }
+
+    /// Narrows the place of a diagnostic that is still to be reported.
+    pub fn at(self, location: Location) -> Self {
+        if let Self::Found(found) = self { Self::Found(Diagnostic { location, ..found }) } else { self }
+    }
+
+    pub fn into_diagnostic(self, location: Location) -> Diagnostic {
+        match self {
+            Self::Found(found) | Self::Reported(found) => found,
+            Self::Stopped(stop) => {
+                let problem = if let Stop::Threw(thrown) = &stop {
+                    Problem::Threw(thrown.type_of())
+                } else {
+                    Problem::NotAnalysed
+                };
+                Diagnostic { problem, message: stop.to_string(), location }
+            }
+        }
+    }
+
+    fn is_not_analysed(&self) -> bool {
+        match self {
+            Self::Stopped(stop) => !matches!(stop, Stop::Threw(_)),
+            Self::Found(found) | Self::Reported(found) => found.problem == Problem::NotAnalysed,
+        }
+    }
+
+    /// As the code that called `eval` or `include` sees it.
+    fn to_stop(&self) -> Stop {
+        match self {
+            Self::Stopped(stop) => stop.clone(),
+            Self::Found(found) | Self::Reported(found) if self.is_not_analysed() => Stop::unsupported(&found.message),
+            Self::Found(found) | Self::Reported(found) => Self::error(found.message.clone()).to_stop(),
+        }
+    }
+}
+
+impl Pass<'_> {
+    pub fn db(&self) -> &Database {
+        &self.session.stage.db
+    }
+
+    /// Evaluates a statement as it is written in `file`.
+    pub fn evaluate_statement(&mut self, ast: &Ast, module: Module, file: &SourceFile) -> Result<Value, Failure> {
+        let location = self.item().location;
+        let outcome = if ast.is(Head::Error) {
+            Err(syntax_failure(file, location))
+        } else {
+            self.evaluate(ast, module, location)
+        };
+        if outcome.is_err() && self.item().execution == Execution::Definitions {
+            let text = &file.text[location.range.unwrap_or_default()];
+            self.mark_unknown(defined_name(text).map(|name| global(module, name)));
+        }
+        outcome
+    }
+
+    pub fn evaluate(&mut self, ast: &Ast, module: Module, location: Location) -> Result<Value, Failure> {
+        if self.item().depth >= MAX_EVAL_DEPTH {
+            return Err(Failure::unsupported(format!("`eval` nested more than {MAX_EVAL_DEPTH} deep")));
+        }
+        let lowered = self.with_macros(module, |macros| lower::lower_toplevel(ast, module, location, macros))?;
+        self.item().depth += 1;
+        let outcome = match lowered {
+            Lowered::Thunk(thunk) => self.run_thunk(&thunk, module, location),
+            Lowered::Form(form) => self.carry_out(&form, module, location),
+        };
+        self.item().depth -= 1;
+        outcome
+    }
+
+    pub fn with_macros<T>(
+        &mut self,
+        module: Module,
+        action: impl FnOnce(&mut Expander) -> lower::Result<T>,
+    ) -> Result<T, Failure> {
+        let item = self.item();
+        let (location, repetition, is_program) = (item.location, item.repetition, item.execution == Execution::Program);
+        let mut expander = Expander::new(&self.session.stage.db, &mut self.session.heap);
+        (expander.repetition, expander.runs_docstrings) = (repetition, is_program);
+        action(&mut expander).map_err(|error| {
+            let problem = match error.kind {
+                ErrorKind::Invalid => Problem::Lowering,
+                ErrorKind::Syntax => Problem::Syntax,
+                ErrorKind::UndefinedMacro => Problem::UndefinedMacro,
+                ErrorKind::MacroThrew => Problem::Load,
+                ErrorKind::NotAnalysed => {
+                    self.edit(Edit::MarkIncomplete(module));
+                    Problem::NotAnalysed
+                }
+            };
+            let location = located(&self.session.files, error.span, location);
+            Failure::Found(Diagnostic { problem, message: error.message, location })
+        })
+    }
+
+    fn carry_out(&mut self, form: &Form, module: Module, location: Location) -> Result<Value, Failure> {
+        match form {
+            Form::Sequence(statements) => return self.evaluate_all(statements, module, location),
+            Form::Module { name, is_bare, statements, location } => {
+                let inner = self.open_module(module.child(*name), *is_bare)?;
+                self.evaluate_all(statements, inner, *location)?;
+                if self.item().execution == Execution::Program {
+                    self.run_initializer(inner)?;
+                }
+                return Ok(Value::Module(inner));
+            }
+            Form::Import { is_using, from, items } => self.import(module, *is_using, from.as_ref(), items)?,
+            Form::Publish { is_export, names } => {
+                names.iter().for_each(|&(name, _)| self.publish(module, name, *is_export))
+            }
+            Form::ModuleOption(option) => {
+                let mut options = world::module_options(self.db(), module);
+                match *option {
+                    ModuleOption::NoSpecialize(is_set) => options.nospecialize = is_set,
+                    ModuleOption::MaxMethods(limit) => options.max_methods = Some(limit),
+                }
+                self.edit(Edit::SetOptions(module, options));
+            }
+        }
+        Ok(Value::NOTHING)
+    }
+
+    fn evaluate_all(&mut self, statements: &[Ast], module: Module, mut location: Location) -> Result<Value, Failure> {
+        let mut value = Value::NOTHING;
+        for statement in statements {
+            if let Kind::Line { line, file } = statement.kind {
+                location = Location { line, file: file.unwrap_or(location.file), ..location };
+                continue;
+            }
+            value = match self.evaluate(statement, module, location) {
+                Err(failure) if self.item().execution == Execution::Definitions => {
+                    self.diagnose(failure);
+                    Value::NOTHING
+                }
+                outcome => outcome?,
+            };
+        }
+        Ok(value)
+    }
+
+    pub fn run_initializer(&mut self, module: Module) -> Result<Value, Failure> {
+        let Meaning::Constant(function) = self.meaning(global(module, sym!("__init__"))) else {
+            return Ok(Value::NOTHING);
+        };
+        let machine = Machine::call(vec![function.value().clone()], self.limits());
+        self.drive(machine, module, None)
+    }
+
+    fn limits(&mut self) -> Limits {
+        if self.item().execution == Execution::Program { Limits::PROGRAM } else { Limits::ANALYSIS }
+    }
+
+    fn run_thunk(&mut self, thunk: &Thunk, module: Module, location: Location) -> Result<Value, Failure> {
+        let item = self.item();
+        if item.execution != Execution::Program && location.range.is_some() {
+            item.statements.push(Statement { module, body: thunk.body.clone(), source: thunk.source.clone() });
+        }
+        let machine = Machine::thunk(module, thunk.body.clone(), self.limits());
+        let outcome = self.drive(machine, module, Some(thunk));
+        if let (Err(failure), Execution::Definitions) = (&outcome, self.item().execution) {
+            self.mark_unknown(declared_names(&thunk.body));
+            if failure.is_not_analysed() && may_define_anything(&thunk.body) {
+                self.edit(Edit::MarkIncomplete(module));
+            }
+        }
+        outcome
+    }
+
+    /// Keeps a failed definition from making its name undefined for everybody else.
+    fn mark_unknown(&mut self, names: impl IntoIterator<Item = Global>) {
+        let location = self.item().location;
+        for name in names {
+            if self.meaning(name) == Meaning::Absent
+                && world::resolve_global(self.db(), name).kind == world::BindingKind::Undefined
+            {
+                self.declare(name, Meaning::Unknown, location);
+            }
+        }
+    }
+
+    fn drive(&mut self, mut machine: Machine, module: Module, thunk: Option<&Thunk>) -> Result<Value, Failure> {
+        let mut last_failure: Option<(Stop, Failure)> = None;
+        loop {
+            let request = match machine.run(&self.session.stage.db, &mut self.session.heap) {
+                Step::Request(request) => request,
+                Step::Done(Ok(value)) => return Ok(value),
+                Step::Done(Err(stop)) => {
+                    // A failure that passed through the code uncaught keeps its own message and place.
+                    let passed_through = last_failure.filter(|(given, _)| match (given, &stop) {
+                        (Stop::Threw(given), Stop::Threw(thrown)) => given.egal(thrown),
+                        (given, _) => !matches!(given, Stop::Threw(_)),
+                    });
+                    return Err(passed_through.map_or(Failure::Stopped(stop), |(_, failure)| failure));
+                }
+            };
+            let answer = self.serve(request, module, thunk).map_err(|failure| {
+                let stop = failure.to_stop();
+                last_failure = Some((stop.clone(), failure));
+                stop
+            });
+            machine.answer(answer);
+        }
+    }
+
+    fn serve(&mut self, request: Request, module: Module, thunk: Option<&Thunk>) -> Result<Value, Failure> {
+        let item = self.item();
+        let (location, execution) = (item.location, item.execution);
+        item.requests += 1;
+        if item.requests > MAX_REQUESTS && execution != Execution::Program {
+            return Err(Failure::unsupported(format!("more than {MAX_REQUESTS} definitions in one statement")));
+        }
+        let place = |name: GlobalRef| thunk.and_then(|thunk| place_of(name, thunk, location)).unwrap_or(location);
+        match request {
+            Request::DeclareFunction(name) => return self.declare_function(name, place(name)),
+            Request::DefineMethod { method, code, index } => {
+                let source = thunk.and_then(|thunk| thunk.source.methods.get(index as usize).cloned());
+                let source = source.unwrap_or_else(|| Arc::new(source_at(location, code.body.as_deref())));
+                self.define_method(method, code, source);
+            }
+            Request::DeleteMethod(method) => self.edit(Edit::DeleteMethod(method)),
+            Request::DeclareConst { global, value: Some(value) } => {
+                self.declare_constant(global, value, place(global))?
+            }
+            Request::DeclareConst { value: None, .. } => {}
+            Request::DeclareGlobal { global, ty, is_weak } => {
+                self.declare_variable(global, ty, is_weak, place(global))?
+            }
+            Request::Form(index) => {
+                let form = thunk.and_then(|thunk| thunk.forms.get(index as usize));
+                return form.map_or(Ok(Value::NOTHING), |form| self.carry_out(form, module, location));
+            }
+            Request::Eval { module, expression } => {
+                let ast = macros::value_to_ast(&expression, &mut self.session.heap)?;
+                return self.evaluate(&ast, module, Location { range: None, ..location });
+            }
+            Request::Include { module, path } => {
+                let folder = self.current_file().and_then(|file| std::path::Path::new(file.as_str()).parent());
+                let file = file_name(&folder.unwrap_or(".".as_ref()).join(path));
+                let outcome = self.include(Scope { module, package: None, execution }, file);
+                if outcome.is_err() && execution == Execution::Definitions {
+                    self.edit(Edit::MarkIncomplete(module));
+                }
+                return outcome;
+            }
+            Request::NewModule { name, uses_base, uses_core } => {
+                let anonymous = self.anonymous_module(name);
+                self.furnish_module(anonymous, uses_base, uses_core);
+                return Ok(Value::Module(anonymous));
+            }
+            Request::Expand { module, expression, is_recursive } => {
+                let ast = macros::value_to_ast(&expression, &mut self.session.heap)?;
+                let expanded =
+                    self.with_macros(module, |macros| lower::macroexpand(&ast, module, is_recursive, macros))?;
+                return Ok(macros::ast_to_value(&expanded, &mut self.session.heap));
+            }
+        }
+        Ok(Value::NOTHING)
+    }
+
+    /// The first module of this name, outside of every package, that does not exist yet.
+    fn anonymous_module(&mut self, name: Symbol) -> Module {
+        let mut modules = (0..).map(|number| Module::root(name, Some(number)));
+        let unused = modules.find(|&module| self.meaning(crate::declare::own_name(module)) == Meaning::Absent);
+        unused.expect("the numbers do not run out")
+    }
+
+    /// Adds the failure to the diagnostics of the statement, unless it is another's.
+    pub fn diagnose(&mut self, failure: Failure) -> Failure {
+        if matches!(failure, Failure::Reported(_)) {
+            return failure;
+        }
+        let message = if let Failure::Stopped(Stop::Threw(thrown)) = &failure { self.describe(thrown) } else { None };
+        let mut found = failure.clone().into_diagnostic(self.item().location);
+        found.message = message.unwrap_or(found.message);
+        // The parser's own report is the better one.
+        if found.problem != Problem::Syntax {
+            self.item().diagnostics.push(found.clone());
+        }
+        Failure::Reported(found)
+    }
+
+    /// The first paragraph of what `showerror` prints.
+    fn describe(&mut self, exception: &Value) -> Option<String> {
+        let base =
+            |name| world::image_constant(GlobalRef::new(Module::BASE, name)).map(|function| function.value().clone());
+        let call = vec![base(sym!("sprint"))?, base(sym!("showerror"))?, exception.clone()];
+        let Step::Done(Ok(text)) =
+            Machine::call(call, Limits::FOLDING).run(&self.session.stage.db, &mut self.session.heap)
+        else {
+            return None;
+        };
+        String::from_utf8_lossy(text.as_bytes()?).split("\n\n").next().map(|text| text.trim_end().to_owned())
+    }
+}
+
+/// The place of a span, if it has one in a file that is known.
+pub(crate) fn located(files: &Files, span: Span, fallback: Location) -> Location {
+    let Some(file) = span.file.and_then(|name| files.known(name)) else { return fallback };
+    // Counting from the statement keeps this from taking time in proportion to the file.
+    let start = fallback.range.filter(|range| fallback.file == file.name && range.contains_range(span.range));
+    match start.and_then(|outer| file.text.as_bytes().get(outer.start().into()..span.range.start().into())) {
+        Some(between) => Location { line: fallback.line + count_lines(between), range: Some(span.range), ..fallback },
+        None => file.location(span.range),
+    }
+}
+
+fn syntax_failure(file: &SourceFile, location: Location) -> Failure {
+    let start = |location: Location| location.range.map(|range| range.start());
+    let reported = file.syntax_errors().find(|error| start(error.location) >= start(location));
+    let message = "invalid syntax".to_owned();
+    Failure::Reported(reported.unwrap_or(Diagnostic { problem: Problem::Syntax, message, location }))
+}
+
+/// The name that a definition is about, even if it does not parse.
+fn defined_name(text: &str) -> Option<Symbol> {
+    const KEYWORDS: [&str; 7] = ["function", "struct", "mutable", "abstract", "primitive", "type", "const"];
+    let word = text.split_whitespace().find(|word| !KEYWORDS.contains(word) && !word.starts_with('@'))?;
+    let name = word.split(|character| !syntax::is_identifier_char(character)).next().filter(|name| !name.is_empty())?;
+    let is_defined = text.split_whitespace().next().is_some_and(|first| KEYWORDS.contains(&first))
+        || word[name.len()..].starts_with('(') && text.lines().next().is_some_and(|line| line.contains(") ="));
+    is_defined.then(|| Symbol::new(name))
+}
+
+fn declared_names(body: &Body) -> Vec<Global> {
+    let declarations = body.stmts.values().filter(|stmt| {
+        matches!(stmt.op, Op::DeclareConst | Op::DeclareFunction | Op::DeclareGlobal { is_weak: false })
+    });
+    declarations
+        .filter_map(|stmt| if let [Operand::Global(name), ..] = body.operands_of(stmt) { Some(*name) } else { None })
+        .collect()
+}
+
+fn may_define_anything(body: &Body) -> bool {
+    let evaluates = |name: Symbol| name == sym!("eval") || name == sym!("include");
+    let mentions = |operand: &Operand| match *operand {
+        Operand::Global(global) => evaluates(global.name),
+        Operand::Const(value) => Const::as_symbol(value).is_some_and(evaluates),
+        _ => false,
+    };
+    body.operands.iter().any(mentions) || body.stmts.values().any(|stmt| matches!(stmt.op, Op::Toplevel(_)))
+}
+
+/// Where the thunk writes the name.
+fn place_of(name: GlobalRef, thunk: &Thunk, statement: Location) -> Option<Location> {
+    let mut declarations = thunk.body.stmts.values().zip(&thunk.source.stmts).filter(|(stmt, _)| {
+        matches!(stmt.op, Op::DeclareConst | Op::DeclareFunction | Op::DeclareGlobal { .. })
+            && matches!(thunk.body.operands_of(stmt), [Operand::Global(global), ..] if **global == name)
+    });
+    let (stmt, location) = declarations.next()?;
+    let written = thunk.source.operands.get(stmt.first_operand as usize).copied().flatten();
+    (location.file == statement.file).then_some(Location { range: written.or(location.range), ..*location })
+}
+
+/// For code that was written nowhere.
+fn source_at(location: Location, body: Option<&Body>) -> SourceMap {
+    SourceMap {
+        definition: location,
+        stmts: vec![location; body.map_or(0, |body| body.stmts.len())],
+        operands: vec![None; body.map_or(0, |body| body.operands.len())],
+        methods: Vec::new(),
+        occurrences: Vec::new(),
+    }
+}

@@ -1,0 +1,114 @@
+//! What evaluating one top-level statement did, kept so that it need not be done again.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use interp::Accesses;
+use ir::{Body, Global, Location, Method, MethodOrigin, SourceMap};
+use triomphe::Arc;
+use types::{Module, Symbol, Ty, Value};
+use world::{Anchor, Binding, Edit, Family, Meaning, Reads, Shift, World};
+
+use crate::Diagnostic;
+use crate::evaluate::Failure;
+use crate::pass::Scope;
+
+pub(crate) struct Item {
+    pub anchor: Anchor,
+    /// Where the statement was at the time.
+    pub location: Location,
+    pub last_line: u32,
+    /// Up to the first `include`.
+    pub first: Arc<Segment>,
+    /// Each file that it included, with what it did from there up to the next.
+    pub includes: Vec<(Inclusion, Arc<Segment>)>,
+    pub outcome: Result<Value, Failure>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub statements: Vec<Statement>,
+    /// Whether its line number became part of what it defined.
+    pub is_line_sensitive: bool,
+}
+
+pub(crate) struct Inclusion {
+    pub scope: Scope,
+    pub file: Symbol,
+    pub was_readable: bool,
+    /// The file's value, where the statement may have used it.
+    pub value: Option<Value>,
+}
+
+/// Lowered top-level code.
+#[derive(Clone)]
+pub struct Statement {
+    pub module: Module,
+    pub body: Arc<Body>,
+    pub source: Arc<SourceMap>,
+}
+
+/// An uninterrupted stretch of evaluation. The history of a workspace is a list of these.
+pub(crate) struct Segment {
+    pub edits: Vec<Edit>,
+    pub dependencies: Dependencies,
+    pub accesses: Accesses,
+    /// Its index in the latest history that holds it.
+    position: AtomicUsize,
+}
+
+/// The reads that an edit of the source can affect.
+pub(crate) struct Dependencies {
+    /// Those of precompiled modules are left out: they are many, and hardly ever change.
+    pub bindings: Box<[(Global, Binding)]>,
+    pub meanings: Box<[(Global, Meaning)]>,
+    pub calls: Box<[(Family, Ty)]>,
+    pub methods: Box<[Method]>,
+    pub is_reflective: bool,
+    /// Whether it used inference or a generator. Their memos hide what they read from all but the first to ask.
+    pub is_derived: bool,
+}
+
+impl Item {
+    pub fn segments(&self) -> impl Iterator<Item = &Arc<Segment>> {
+        std::iter::once(&self.first).chain(self.includes.iter().map(|(_, segment)| segment))
+    }
+
+    /// How far the statement has moved, if it is now at `location`.
+    pub fn shift_to(&self, location: Location) -> Option<Shift> {
+        let start = |location: Location| location.range.map_or(0, |range| u32::from(range.start()) as i32);
+        let (bytes, lines) = (start(location) - start(self.location), location.line as i32 - self.location.line as i32);
+        let old_lines = self.location.line..=self.last_line;
+        (bytes != 0 || lines != 0).then_some(Shift { file: location.file, old_lines, lines, bytes })
+    }
+}
+
+impl Segment {
+    pub fn new(edits: Vec<Edit>, dependencies: Dependencies, accesses: Accesses) -> Self {
+        Self { edits, dependencies, accesses, position: AtomicUsize::new(0) }
+    }
+
+    pub fn position(&self) -> usize {
+        self.position.load(Ordering::Relaxed)
+    }
+
+    pub fn set_position(&self, position: usize) {
+        self.position.store(position, Ordering::Relaxed);
+    }
+}
+
+impl Dependencies {
+    pub fn new(reads: Reads, is_derived: bool, world: &World) -> Self {
+        let mut last_module = (Module::BASE, true);
+        let mut is_editable = |module| {
+            if last_module.0 != module {
+                last_module = (module, world.is_precompiled(module));
+            }
+            !last_module.1
+        };
+        Self {
+            bindings: reads.bindings.into_iter().filter(|(global, _)| is_editable(global.module)).collect(),
+            meanings: reads.meanings.into_iter().collect(),
+            calls: reads.calls.into_iter().map(|signature| (Family::of(signature), signature)).collect(),
+            methods: reads.methods.into_iter().filter(|method| method.origin == MethodOrigin::Source).collect(),
+            is_reflective: reads.is_reflective,
+            is_derived,
+        }
+    }
+}

@@ -1,0 +1,546 @@
+//! One walk through the program, in order, that evaluates a statement only if it is new or if something that it
+//! read has changed. The edits of every other statement are taken over from the last pass.
+//!
+//! Mutable state cannot be wound back like definitions. If a pass evaluates or drops a statement that is tangled
+//! in it, another pass starts from a fresh heap and evaluates all such statements again.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use indexmap::{IndexMap, IndexSet};
+use interp::{Cell, Heap, Stop};
+use ir::{Location, Method, MethodOrigin, Operand, SlotId};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use syntax::{Ast, Head};
+use triomphe::Arc;
+use types::{Module, Symbol, Ty, Value};
+use world::{Anchor, Db, Edit, Subject};
+
+use crate::evaluate::Failure;
+use crate::files::{Files, count_lines};
+use crate::item::{Dependencies, Inclusion, Item, Segment};
+use crate::matching::pair_in_order;
+use crate::outline::{Node, NodeKind};
+use crate::packages::Packages;
+use crate::pending::{DerivedReads, Pending, Verdict};
+use crate::stage::Stage;
+use crate::{Diagnostic, Execution, Problem, SourceFile, Statement};
+
+/// How deeply files may include each other.
+const MAX_INCLUDE_DEPTH: usize = 100;
+/// Files that each include the next twice would otherwise never end.
+const MAX_BLOCKS: usize = 50_000;
+
+/// What outlives a pass.
+pub(crate) struct Session {
+    pub stage: Stage,
+    pub heap: Heap,
+    pub files: Files,
+    pub packages: Packages,
+    /// The mutable state that was changed after it was made.
+    pub written: FxHashSet<Cell>,
+    pub derived: DerivedReads,
+    pub anchors: u32,
+}
+
+/// The result of a pass.
+#[derive(Default)]
+pub(crate) struct Trace {
+    pub history: Vec<Arc<Segment>>,
+    pub blocks: IndexMap<BlockKey, Block, FxBuildHasher>,
+    /// What is evaluated though it is in no file, by the module and file that it sets up.
+    pub preludes: IndexMap<(Module, Symbol), (Arc<Item>, Location), FxBuildHasher>,
+    pub files: IndexSet<Symbol, FxBuildHasher>,
+}
+
+/// Where the statements of a file are evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Scope {
+    pub module: Module,
+    /// For the entry file of a package: the module that a top-level `module` of the same name stands for.
+    pub package: Option<Module>,
+    pub execution: Execution,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct BlockKey {
+    pub scope: Scope,
+    pub file: Symbol,
+    /// A file may be included more than once.
+    repetition: u32,
+}
+
+/// The statements of a file, or of a module's body.
+pub(crate) struct Block {
+    pub file: Arc<SourceFile>,
+    /// Each with its present place.
+    pub items: Vec<(Arc<Item>, Location)>,
+    /// In the first of its kind: how many others there are.
+    repetitions: u32,
+}
+
+/// Why one pass was not enough.
+#[derive(Default)]
+pub(crate) struct Retry {
+    /// Statements that were taken over, and then turned out to depend on a file that they include.
+    items: FxHashSet<Anchor>,
+    /// The cells whose users must all be evaluated again, on a fresh heap.
+    cells: Option<FxHashSet<Cell>>,
+}
+
+pub(crate) struct Pass<'a> {
+    pub session: &'a mut Session,
+    old: Trace,
+    new: Trace,
+    /// The old segments before this one have been taken over or dropped.
+    old_cursor: usize,
+    /// The new segments from this one on have not yet been compared with the old ones.
+    fresh_from: usize,
+    pending: Pending,
+    /// Whether the heap holds what later statements of the last pass did to it.
+    is_heap_ahead: bool,
+    retrying: Retry,
+    retry: Retry,
+    /// The statements being evaluated, outermost first.
+    open: Vec<OpenItem>,
+    open_files: Vec<Symbol>,
+    report: Report,
+}
+
+#[derive(Default)]
+pub(crate) struct Report {
+    /// What the new and the dropped segments edit.
+    pub subjects: IndexSet<Subject, FxBuildHasher>,
+    pub evaluated: Vec<Location>,
+}
+
+pub(crate) struct OpenItem {
+    pub anchor: Anchor,
+    pub location: Location,
+    pub execution: Execution,
+    pub diagnostics: Vec<Diagnostic>,
+    pub statements: Vec<Statement>,
+    /// How many identical statements precede it in its block.
+    pub repetition: u32,
+    pub requests: u32,
+    pub depth: u32,
+    edits: Vec<Edit>,
+    segments: Vec<Arc<Segment>>,
+    inclusions: Vec<Inclusion>,
+    uses_included_value: bool,
+    is_line_sensitive: bool,
+}
+
+impl Retry {
+    pub fn is_needed(&self) -> bool {
+        !self.items.is_empty() || self.cells.is_some()
+    }
+}
+
+impl<'a> Pass<'a> {
+    /// A pass from the start of the program.
+    pub fn again(session: &'a mut Session, old: Trace, retrying: Retry, report: Report) -> Self {
+        session.stage.forget_agreement();
+        if retrying.cells.is_some() {
+            session.heap.reset();
+            session.written.clear();
+        }
+        let is_heap_ahead = retrying.cells.is_none();
+        Self { old, is_heap_ahead, retrying, report, ..Self::continuing(session, Trace::default()) }
+    }
+
+    /// A pass that adds to the end of the program.
+    pub fn continuing(session: &'a mut Session, new: Trace) -> Self {
+        Self {
+            session,
+            old: Trace::default(),
+            old_cursor: 0,
+            fresh_from: new.history.len(),
+            new,
+            pending: Pending::default(),
+            is_heap_ahead: false,
+            retrying: Retry::default(),
+            retry: Retry::default(),
+            open: Vec::new(),
+            open_files: Vec::new(),
+            report: Report::default(),
+        }
+    }
+
+    pub fn finish(mut self) -> (Trace, Retry, Report) {
+        self.drop_old_up_to(self.old.history.len());
+        if let Some(cells) = &mut self.retry.cells {
+            cells.extend(&self.session.written);
+        }
+        (self.new, self.retry, self.report)
+    }
+
+    /// Walks a file, and gives the value of its last statement.
+    pub fn walk_file(&mut self, scope: Scope, name: Symbol) -> Result<Value, Failure> {
+        let file = self.session.files.get(name).map_err(|why| self.failure(format!("cannot read {name}: {why}")))?;
+        // A file may include itself under a condition, or into another module.
+        if self.open_files.iter().filter(|&&open| open == name).count() > 1 {
+            return Err(self.failure(format!("{name} includes itself without end")));
+        }
+        if self.open_files.len() >= MAX_INCLUDE_DEPTH {
+            return Err(self.failure(format!("files include each other more than {MAX_INCLUDE_DEPTH} deep")));
+        }
+        if self.new.blocks.len() >= MAX_BLOCKS {
+            return Err(self.failure(format!("more than {MAX_BLOCKS} files and modules are loaded")));
+        }
+        self.new.files.insert(name);
+        self.open_files.push(name);
+        let value = self.walk_block(scope, &file, &file.outline.nodes);
+        self.open_files.pop();
+        value
+    }
+
+    fn walk_block(&mut self, scope: Scope, file: &Arc<SourceFile>, nodes: &[Node]) -> Result<Value, Failure> {
+        let first = BlockKey { scope, file: file.name, repetition: 0 };
+        let repetition = self.new.blocks.get_mut(&first).map_or(0, |block| {
+            block.repetitions += 1;
+            block.repetitions
+        });
+        let key = BlockKey { repetition, ..first };
+        let (slot, _) =
+            self.new.blocks.insert_full(key, Block { file: file.clone(), items: Vec::new(), repetitions: 0 });
+        let old = self.old.blocks.swap_remove(&key);
+        let texts: Vec<&str> = nodes.iter().map(|node| &file.text[node.own_range()]).collect();
+        let old_texts: Vec<&str> = old.iter().flat_map(Block::texts).collect();
+
+        let mut repetitions = Repetitions::default();
+        let (mut items, mut value) = (Vec::with_capacity(nodes.len()), Ok(Value::NOTHING));
+        for (index, (node, paired)) in nodes.iter().zip(pair_in_order(&old_texts, &texts)).enumerate() {
+            let location = Location { file: file.name, line: node.line, range: Some(node.own_range()) };
+            let previous = old.as_ref().zip(paired).map(|(old, index)| &old.items[index].0);
+            let item = match previous.filter(|item| self.can_take_over(item, location)) {
+                Some(item) => self.take_over(item),
+                None => self.evaluate_node(scope, file, node, location, repetitions.before(&texts, index)),
+            };
+            value = match (&node.kind, &item.outcome) {
+                (NodeKind::Module { nodes, .. }, &Ok(Value::Module(module))) => {
+                    let body = self.walk_block(Scope { module, package: None, ..scope }, file, nodes);
+                    body.and_then(|_| self.initialize(scope, module, location)).map(|()| Value::Module(module))
+                }
+                (_, outcome) => outcome.clone(),
+            };
+            items.push((item, location));
+            match value {
+                Err(_) if scope.execution == Execution::Definitions => value = Ok(Value::NOTHING),
+                Err(_) => break,
+                Ok(_) => {}
+            }
+        }
+        self.new.blocks[slot].items = items;
+        value
+    }
+
+    /// Runs `action` as a statement that is in no file, unless the last pass did and that still holds.
+    pub fn evaluate_once(
+        &mut self,
+        key: (Module, Symbol),
+        location: Location,
+        action: impl FnOnce(&mut Self) -> Result<Value, Failure>,
+    ) {
+        let item = match self.old.preludes.swap_remove(&key).filter(|(item, _)| self.can_take_over(item, location)) {
+            Some((item, _)) => self.take_over(&item),
+            None => Arc::new(self.evaluate_item(Execution::Definitions, location, 0, action)),
+        };
+        self.new.preludes.insert(key, (item, location));
+    }
+
+    /// Only a program can observe `__init__`.
+    fn initialize(&mut self, scope: Scope, module: Module, location: Location) -> Result<(), Failure> {
+        if scope.execution != Execution::Program {
+            return Ok(());
+        }
+        self.evaluate_item(scope.execution, location, 0, |pass| pass.run_initializer(module)).outcome.map(drop)
+    }
+
+    fn can_take_over(&mut self, item: &Item, location: Location) -> bool {
+        if item.first.position() < self.old_cursor
+            || item.is_line_sensitive && item.location.line != location.line
+            || self.retrying.items.contains(&item.anchor)
+            || item.includes.iter().any(|(old, _)| self.session.files.get(old.file).is_ok() != old.was_readable)
+            || self.is_tangled(item)
+        {
+            return false;
+        }
+        self.drop_old_up_to(item.first.position());
+        self.still_holds(&item.first)
+    }
+
+    /// Whether this pass has a fresh heap, on which the item must repeat its part.
+    fn is_tangled(&self, item: &Item) -> bool {
+        let Some(cells) = &self.retrying.cells else { return false };
+        let is_written = |cell: &Cell| cells.contains(cell) || self.session.written.contains(cell);
+        is_written(&Cell::Objects(item.anchor.0))
+            || item
+                .segments()
+                .any(|part| !part.accesses.writes.is_empty() || part.accesses.reads.iter().any(is_written))
+    }
+
+    fn still_holds(&mut self, segment: &Segment) -> bool {
+        match self.pending.verdict(&segment.dependencies) {
+            Verdict::Unaffected => true,
+            Verdict::Affected => false,
+            Verdict::AskStage => {
+                self.session.stage.wind_to(&self.new.history);
+                self.pending.bindings_hold(&segment.dependencies, &self.session.stage.db)
+            }
+        }
+    }
+
+    fn take_over(&mut self, item: &Arc<Item>) -> Arc<Item> {
+        self.take_over_segment(&item.first);
+        for (inclusion, segment) in &item.includes {
+            let value = self.walk_file(inclusion.scope, inclusion.file);
+            let is_same_value = match (&inclusion.value, &value) {
+                (Some(old), Ok(new)) => old.egal(new),
+                (None, Ok(_)) => item.outcome.is_ok(),
+                (_, Err(_)) => item.outcome.is_err(),
+            };
+            let is_in_order = segment.position() >= self.old_cursor;
+            if is_in_order {
+                self.drop_old_up_to(segment.position());
+            }
+            if !(is_same_value && is_in_order && self.still_holds(segment)) {
+                self.retry.items.insert(item.anchor);
+            }
+            if is_in_order { self.take_over_segment(segment) } else { self.push_segment(segment.clone()) }
+        }
+        item.clone()
+    }
+
+    fn take_over_segment(&mut self, segment: &Arc<Segment>) {
+        self.push_segment(segment.clone());
+        self.old_cursor += 1;
+        self.fresh_from += 1;
+    }
+
+    fn push_segment(&mut self, segment: Arc<Segment>) {
+        segment.set_position(self.new.history.len());
+        self.new.history.push(segment);
+    }
+
+    /// Settles the stretch since the last segment that was taken over.
+    fn drop_old_up_to(&mut self, position: usize) {
+        let (dropped, fresh) = (&self.old.history[self.old_cursor..position], &self.new.history[self.fresh_from..]);
+        if dropped.is_empty() && fresh.is_empty() {
+            return;
+        }
+        if position < self.old.history.len() {
+            self.pending.replace(dropped, fresh, &self.session.derived, &self.session.stage.db);
+        }
+        self.report.subjects.extend(dropped.iter().chain(fresh).flat_map(|segment| &segment.edits).map(Edit::subject));
+        if self.is_heap_ahead {
+            let writes = |segment: &Arc<Segment>| !segment.accesses.writes.is_empty();
+            let reads_written =
+                |segment: &Arc<Segment>| segment.accesses.reads.iter().any(|cell| self.session.written.contains(cell));
+            if dropped.iter().chain(fresh).any(writes) || fresh.iter().any(reads_written) {
+                self.retry.cells.get_or_insert_default();
+            }
+        }
+        (self.old_cursor, self.fresh_from) = (position, self.new.history.len());
+    }
+
+    fn evaluate_node(
+        &mut self,
+        scope: Scope,
+        file: &SourceFile,
+        node: &Node,
+        location: Location,
+        repetition: u32,
+    ) -> Arc<Item> {
+        let mut item = self.evaluate_item(scope.execution, location, repetition, |pass| match node.kind {
+            NodeKind::Module { name, is_bare, .. } => {
+                let package = scope.package.filter(|package| package.name() == name);
+                pass.open_module(package.unwrap_or_else(|| scope.module.child(name)), is_bare).map(Value::Module)
+            }
+            NodeKind::Statement(_) => {
+                let ast = node.tree(file.name, &file.text);
+                let item = pass.item();
+                item.uses_included_value = !is_call_of(&ast, types::sym!("include"));
+                item.is_line_sensitive = quotes_lines(&ast);
+                pass.evaluate_statement(&ast, scope.module, file)
+            }
+        });
+        item.last_line += count_lines(file.text[node.own_range()].as_bytes());
+        Arc::new(item)
+    }
+
+    /// Runs `action` as one top-level statement at the end of the history so far.
+    pub fn evaluate_item(
+        &mut self,
+        execution: Execution,
+        location: Location,
+        repetition: u32,
+        action: impl FnOnce(&mut Self) -> Result<Value, Failure>,
+    ) -> Item {
+        let _span = tracing::debug_span!("evaluate", file = %location.file, line = location.line).entered();
+        self.session.anchors += 1;
+        self.report.evaluated.push(location);
+        self.open.push(OpenItem::new(Anchor(self.session.anchors), location, execution, repetition));
+        self.open_segment();
+        let outcome = catch_unwind(AssertUnwindSafe(|| action(self)))
+            .unwrap_or_else(|_| Err(Stop::unsupported("this code, because of a fault in Julienne").into()));
+        let outcome = outcome.map_err(|failure| self.diagnose(failure));
+        self.close_segment();
+
+        let open = self.open.pop().expect("the item was pushed above");
+        let mut segments = open.segments.into_iter();
+        Item {
+            anchor: open.anchor,
+            location,
+            last_line: location.line,
+            first: segments.next().expect("a segment was closed above"),
+            includes: open.inclusions.into_iter().zip(segments).collect(),
+            outcome,
+            diagnostics: open.diagnostics,
+            statements: open.statements,
+            is_line_sensitive: open.is_line_sensitive,
+        }
+    }
+
+    /// Walks a file in the middle of the statement being evaluated.
+    pub fn include(&mut self, scope: Scope, file: Symbol) -> Result<Value, Failure> {
+        self.close_segment();
+        let outcome = self.walk_file(scope, file);
+        let was_readable = self.session.files.known(file).is_some();
+        let item = self.item();
+        let value = outcome.as_ref().ok().filter(|_| item.uses_included_value && scope.package.is_none()).cloned();
+        item.inclusions.push(Inclusion { scope, file, was_readable, value });
+        self.open_segment();
+        outcome
+    }
+
+    fn open_segment(&mut self) {
+        let anchor = self.item().anchor;
+        let Session { stage, heap, .. } = &mut *self.session;
+        stage.wind_to(&self.new.history);
+        stage.db.world().take_reads();
+        stage.db.take_has_inferred();
+        heap.begin(anchor.0);
+    }
+
+    fn close_segment(&mut self) {
+        let Session { stage, heap, derived, written, .. } = &mut *self.session;
+        let db = &stage.db;
+        let item = self.open.last_mut().expect("a statement is being evaluated");
+        let reads = db.world().take_reads();
+        item.is_line_sensitive |= reads.methods.iter().any(|&method| is_macro_that_reads_its_line(db, method))
+            || item.edits.iter().any(defines_quoted_code);
+        let is_generated = |&method: &Method| {
+            method.origin == MethodOrigin::Source && world::method_def(db, method).generator.is_some()
+        };
+        let is_derived = db.take_has_inferred() || reads.methods.iter().any(is_generated);
+        let dependencies = Dependencies::new(reads, is_derived, db.world());
+        if is_derived {
+            derived.add(&dependencies);
+        }
+        let accesses = heap.take_accesses();
+        written.extend(&accesses.writes);
+        let segment = Arc::new(Segment::new(std::mem::take(&mut item.edits), dependencies, accesses));
+        item.segments.push(segment.clone());
+        stage.note_applied(segment.clone());
+        self.push_segment(segment);
+    }
+
+    /// The statement being evaluated.
+    pub fn item(&mut self) -> &mut OpenItem {
+        self.open.last_mut().expect("a statement is being evaluated")
+    }
+
+    /// The file that `include` resolves relative paths against.
+    pub fn current_file(&self) -> Option<Symbol> {
+        self.open_files.last().copied()
+    }
+
+    pub fn is_open(&self, file: Symbol) -> bool {
+        self.open_files.contains(&file)
+    }
+
+    pub fn has_walked(&self, file: Symbol) -> bool {
+        self.new.files.contains(&file)
+    }
+
+    /// Every edit so far, in order.
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+        let closed = self.new.history.iter().flat_map(|segment| &segment.edits);
+        closed.chain(self.open.iter().flat_map(|item| &item.edits))
+    }
+
+    pub fn edit(&mut self, edit: Edit) {
+        world::apply(&mut self.session.stage.db, &edit);
+        self.item().edits.push(edit);
+    }
+
+    /// A failure to load, at the statement being evaluated.
+    pub fn failure(&self, message: String) -> Failure {
+        let nowhere = Location { file: types::sym!("none"), line: 0, range: None };
+        let location = self.open.last().map_or(nowhere, |item| item.location);
+        Failure::Found(Diagnostic { problem: Problem::Load, message, location })
+    }
+}
+
+impl OpenItem {
+    fn new(anchor: Anchor, location: Location, execution: Execution, repetition: u32) -> Self {
+        Self {
+            anchor,
+            location,
+            execution,
+            diagnostics: Vec::new(),
+            statements: Vec::new(),
+            repetition,
+            requests: 0,
+            depth: 0,
+            edits: Vec::new(),
+            segments: Vec::new(),
+            inclusions: Vec::new(),
+            uses_included_value: true,
+            is_line_sensitive: false,
+        }
+    }
+}
+
+impl Block {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.items.iter().map(|(_, location)| &self.file.text[location.range.unwrap_or_default()])
+    }
+}
+
+/// Counts equal texts, only as far as is asked.
+#[derive(Default)]
+struct Repetitions<'a> {
+    counts: FxHashMap<&'a str, u32>,
+    counted: usize,
+}
+
+impl<'a> Repetitions<'a> {
+    fn before(&mut self, texts: &[&'a str], index: usize) -> u32 {
+        texts[self.counted..index].iter().for_each(|text| *self.counts.entry(text).or_default() += 1);
+        self.counted = index;
+        self.counts.get(texts[index]).copied().unwrap_or(0)
+    }
+}
+
+fn is_call_of(ast: &Ast, function: Symbol) -> bool {
+    matches!(ast.parts(), Some((Head::Call, [callee, ..])) if callee.is_symbol(function))
+}
+
+fn quotes_lines(ast: &Ast) -> bool {
+    ast.descendants().filter(|node| node.is(Head::Quote)).any(|quote| quote.descendants().any(Ast::is_line))
+}
+
+fn is_macro_that_reads_its_line(db: &dyn Db, method: Method) -> bool {
+    const SOURCE: Operand = Operand::Slot(SlotId(1));
+    let is_macro = matches!(method.signature.unwrap_unionall().params(), [_, Ty::LINE_NUMBER_NODE, Ty::MODULE, ..]);
+    is_macro && world::method_body(db, method).is_some_and(|body| body.operands.contains(&SOURCE))
+}
+
+fn defines_quoted_code(edit: &Edit) -> bool {
+    let Edit::DefineMethod(_, definition) = edit else { return false };
+    let mut operands = definition.code.body.iter().flat_map(|body| &body.operands);
+    operands.any(
+        |operand| matches!(operand, Operand::Const(value) if matches!(value.ty(), Ty::EXPR | Ty::LINE_NUMBER_NODE)),
+    )
+}

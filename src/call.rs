@@ -126,8 +126,7 @@ fn qualify(workspace: &Workspace, ast: &Ast, bound: &mut Vec<Symbol>) -> Ast {
             let is_defined = |global: &GlobalRef| {
                 world::resolve_global(workspace.db(), Global::intern(*global)).kind != BindingKind::Undefined
             };
-            let modules =
-                std::iter::once(Module::MAIN).chain(std::iter::once_with(|| source_modules(workspace)).flatten());
+            let modules = std::iter::once(Module::MAIN).chain(workspace.top_modules());
             let found = modules.map(|module| GlobalRef { module, name: *name }).find(is_defined);
             let foreign = found.filter(|global| global.module != Module::MAIN);
             foreign.map_or_else(|| ast.clone(), |global| Ast::global_ref(global, ast.span))
@@ -147,15 +146,6 @@ fn qualify(workspace: &Workspace, ast: &Ast, bound: &mut Vec<Symbol>) -> Ast {
     };
     bound.truncate(outer);
     qualified
-}
-
-/// The modules in which the source defines methods, and those around them, outermost first.
-fn source_modules(workspace: &Workspace) -> Vec<Module> {
-    let homes = workspace.methods().into_iter().map(|method| world::method_def(workspace.db(), method).module);
-    let mut seen = rustc_hash::FxHashSet::default();
-    let mut modules: Vec<_> = homes.flat_map(Module::ancestors).filter(|&module| seen.insert(module)).collect();
-    modules.sort_by_key(|module| module.ancestors().count());
-    modules
 }
 
 fn variable_name(variable: &Ast) -> Option<Symbol> {

@@ -18,6 +18,8 @@ pub struct Options {
     pub project: Option<PathBuf>,
     /// Loads a package's `test/runtests.jl` with it, and the installed triggers of its extensions.
     pub loads_extras: bool,
+    /// Loads a package's `test/runtests.jl` with it, and the installed triggers of its extensions.
+    pub loads_tests: bool,
     /// Records which queries run, for reports of what an edit recompiled.
     pub logs_queries: bool,
 }
@@ -33,6 +35,7 @@ impl Session {
         let system = Image::load(&options.image)?;
         let options = load::Options {
             project: options.project.clone(),
+            loads_extras: options.loads_tests,
             logs_queries: options.logs_queries,
             loads_extras: options.loads_extras,
         };
@@ -47,7 +50,7 @@ impl Session {
     /// Loads `text` as the file `path`, which need not exist.
     pub fn load_text(&mut self, path: impl AsRef<Path>, text: impl Into<String>) -> Result<Update, Error> {
         self.set_file_text(&path, text);
-        Ok(self.workspace.load_file(path.as_ref(), Execution::Definitions)?)
+        Ok(self.workspace.open(path.as_ref())?)
     }
 
     /// Edits a file in memory. Afterwards every answer is as if it had been loaded with this text.

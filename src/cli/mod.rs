@@ -65,6 +65,9 @@ pub struct Settings {
     /// The folder whose Project.toml names the dependencies
     #[arg(long, global = true, value_name = "DIR")]
     project: Option<PathBuf>,
+    /// Also load a package's tests, and the extensions whose triggers are installed
+    #[arg(long, global = true)]
+    tests: bool,
     /// Never install Julia
     #[arg(long, global = true)]
     offline: bool,
@@ -130,7 +133,7 @@ pub fn thread() -> std::thread::Builder {
 impl Settings {
     pub fn options(&self) -> Options {
         let image = image::Options { julia: self.julia.clone(), offline: self.offline, ..Default::default() };
-        Options { image, project: self.project.clone(), ..Default::default() }
+        Options { image, project: self.project.clone(), loads_tests: self.tests, ..Default::default() }
     }
 
     pub fn threads(&self) -> usize {

@@ -1,8 +1,5 @@
 //! Types as Julia's own objects: the fields of `DataType`, `Union`, `UnionAll`, `TypeVar` and `TypeName`.
 
-use std::cell::RefCell;
-
-use rustc_hash::FxHashMap;
 use types::{Ty, TyKind, TypeName, Value};
 
 use crate::{Evaluation, Failure, hash, new_svec};
@@ -63,57 +60,17 @@ pub(crate) fn type_name_field(name: TypeName, index: usize) -> Evaluation {
 
 /// `DataType.flags`.
 fn flags(ty: Ty) -> u16 {
-    thread_local!(static KNOWN: RefCell<FxHashMap<Ty, u16>> = RefCell::default());
-    if let Some(flags) = KNOWN.with_borrow(|known| known.get(&ty).copied()) {
-        return flags;
-    }
-    let is_zero_initialized = ty.layout().is_some_and(|layout| layout.has_pointers);
     let bits = [
         ty.has_free_vars(),
         ty.is_concrete(),
         ty.is_dispatch_tuple(),
         ty.is_bits(),
-        is_zero_initialized,
-        !ty.field_types().contains(&Ty::BOTTOM),
+        ty.layout().is_some_and(|layout| layout.has_pointers),
+        ty.has_concrete_subtype(),
         ty.is_concrete(),
         ty.is_primitive(),
-        is_free_of(Freedom::Mutation, ty, &mut Vec::new()),
-        is_free_of(Freedom::Identity, ty, &mut Vec::new()),
+        ty.is_mutation_free(),
+        ty.is_identity_free(),
     ];
-    let flags = bits.iter().rfold(0, |flags, &bit| flags << 1 | u16::from(bit));
-    // The fields of a type that is still being defined are not final.
-    if ty.name().is_some_and(|name| name.declared_field_types().is_some()) {
-        KNOWN.with_borrow_mut(|known| known.insert(ty, flags));
-    }
-    flags
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Freedom {
-    Mutation,
-    Identity,
-}
-
-fn is_free_of(freedom: Freedom, ty: Ty, visiting: &mut Vec<Ty>) -> bool {
-    let ty = ty.unwrap_unionall();
-    if ty.is_union() {
-        return ty.members().iter().all(|&member| is_free_of(freedom, member, visiting));
-    }
-    let Some(name) = ty.name() else { return false };
-    match name {
-        TypeName::STRING | TypeName::SYMBOL => return true,
-        TypeName::DATA_TYPE | TypeName::SIMPLE_VECTOR | TypeName::TYPE_NAME => return freedom == Freedom::Mutation,
-        TypeName::MODULE | TypeName::GENERIC_MEMORY => return false,
-        _ => {}
-    }
-    let info = name.info();
-    let is_frozen = freedom == Freedom::Mutation && info.const_fields.len() == info.field_names.len();
-    if name.is_abstract() || info.is_mutable && !is_frozen || visiting.contains(&ty) || visiting.len() > 64 {
-        return false;
-    }
-    visiting.push(ty);
-    let is_free = (ty.is_concrete() || info.primitive_bits.is_some())
-        && ty.field_types().iter().all(|&field| is_free_of(freedom, field, visiting));
-    visiting.pop();
-    is_free
+    bits.iter().rfold(0, |flags, &bit| flags << 1 | u16::from(bit))
 }

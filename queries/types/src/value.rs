@@ -1,9 +1,11 @@
 //! Julia's values: one representation for the image, the sandbox and constants.
 
+mod bytes;
 mod object;
 
 use std::hash::{Hash, Hasher};
 
+pub use bytes::Bytes;
 pub use object::{Contents, LazyContents, Mutable, Object, ObjectData};
 pub use triomphe::Arc;
 

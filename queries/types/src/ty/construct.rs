@@ -71,6 +71,12 @@ impl Ty {
         }
     }
 
+    /// As a method's signature has it: `var` is bound even if it does not occur, so the static parameters keep their
+    /// numbers.
+    pub fn unionall_keeping_unused(var: Ty, body: Ty) -> Ty {
+        intern(Key::UnionAll(var, body))
+    }
+
     /// `self where {vars...}`, the first outermost.
     pub fn wrap_in(self, vars: &[Ty]) -> Ty {
         vars.iter().rfold(self, |body, &var| Self::unionall(var, body))

@@ -1,0 +1,248 @@
+//! All the state that running code can change.
+//!
+//! An object that another heap or the image made is never written: the heap keeps a changed copy of its contents.
+
+mod globals;
+mod memory;
+mod objects;
+mod pointers;
+
+use std::any::{Any, TypeId};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use types::value::Contents;
+use types::{GlobalRef, Symbol, Value};
+
+pub(crate) use memory::{Slot, element_type};
+pub(crate) use objects::{address, is_of_type};
+
+use crate::machine::Runtime;
+use crate::{Budget, Limits, Observation, Stop};
+
+pub struct Heap {
+    /// The `owner` of the objects made now. Unique in the process.
+    era: u32,
+    stamp: u32,
+    /// The stamps of this heap's earlier eras.
+    earlier: FxHashMap<u32, Era>,
+    /// Those of `earlier` that were used since [`Self::take_accesses`].
+    touched: std::cell::RefCell<Vec<u32>>,
+    /// Stands for everything that this heap did not make.
+    outside: Era,
+    /// Changed contents of such objects, by address.
+    copies: FxHashMap<usize, (Value, Contents)>,
+    objects_made: u64,
+    globals: globals::Globals,
+    pointers: pointers::Pointers,
+    pub(crate) allowance: Allowance,
+    gensyms: (Option<Symbol>, u32),
+    output: Option<Sink>,
+    extensions: FxHashMap<TypeId, Box<dyn Any + Send>>,
+    pub(crate) runtime: Option<Box<Runtime>>,
+    pub(crate) observer: Option<Observer>,
+    pub(crate) is_optimizing: bool,
+    pub(crate) is_inferring: bool,
+}
+
+type Sink = Box<dyn FnMut(Stream, &[u8]) + Send>;
+type Observer = Box<dyn FnMut(Observation<'_>) + Send>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Default)]
+struct Era {
+    stamp: u32,
+    is_read: std::cell::Cell<bool>,
+    is_written: bool,
+}
+
+/// Mutable state, as coarsely as the loader needs to know it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cell {
+    Global(GlobalRef),
+    /// All objects made under one stamp. Those of the image and of other heaps have stamp 0.
+    Objects(u32),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Accesses {
+    pub reads: FxHashSet<Cell>,
+    pub writes: FxHashSet<Cell>,
+}
+
+/// What the running machine may still allocate.
+#[derive(Clone, Copy)]
+pub(crate) struct Allowance {
+    left: usize,
+    limits: Limits,
+}
+
+impl Default for Heap {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Heap {
+    /// A heap for one evaluation, which allocates nothing. The values of the source's variables are unknown to it.
+    pub fn new() -> Self {
+        Self {
+            era: new_era(),
+            stamp: 0,
+            earlier: FxHashMap::default(),
+            touched: Default::default(),
+            outside: Era::default(),
+            copies: FxHashMap::default(),
+            objects_made: 0,
+            globals: globals::Globals::default(),
+            pointers: pointers::Pointers::default(),
+            allowance: Allowance::new(Limits::ANALYSIS),
+            gensyms: (None, 0),
+            output: None,
+            extensions: FxHashMap::default(),
+            runtime: None,
+            observer: None,
+            is_optimizing: false,
+            is_inferring: true,
+        }
+    }
+
+    /// The heap that top-level code runs in: a variable that it has not seen assigned is undefined.
+    pub fn session() -> Self {
+        let mut heap = Self::new();
+        heap.globals.is_complete = true;
+        heap
+    }
+
+    /// Forgets every assignment and every change to the image's objects, and keeps the settings.
+    pub fn reset(&mut self) {
+        let mut fresh = Self::new();
+        fresh.globals.is_complete = self.globals.is_complete;
+        (fresh.output, fresh.observer) = (self.output.take(), self.observer.take());
+        (fresh.is_optimizing, fresh.is_inferring) = (self.is_optimizing, self.is_inferring);
+        *self = fresh;
+    }
+
+    /// Without a sink, what the code prints is dropped.
+    pub fn set_output(&mut self, sink: impl FnMut(Stream, &[u8]) + Send + 'static) {
+        self.output = Some(Box::new(sink));
+    }
+
+    /// Whether calls run [`crate::Db::optimized_body`].
+    pub fn set_optimizing(&mut self, is_optimizing: bool) {
+        self.is_optimizing = is_optimizing;
+    }
+
+    /// Without inference `return_type` answers `Any`, which changes only the element types of empty results.
+    pub fn set_inferring(&mut self, is_inferring: bool) {
+        self.is_inferring = is_inferring;
+    }
+
+    /// Reports what each call, `new` and foreign call gives.
+    pub fn set_observer(&mut self, observer: impl FnMut(Observation<'_>) + Send + 'static) {
+        self.observer = Some(Box::new(observer));
+    }
+
+    /// Makes `gensym` count from the start, with `prefix` in each name.
+    pub fn set_gensym_prefix(&mut self, prefix: Symbol) {
+        self.gensyms = (Some(prefix), 0);
+    }
+
+    /// Gives the objects made from now on this stamp.
+    pub fn begin(&mut self, stamp: u32) {
+        if self.objects_made > u64::from(self.stamp) << 32 {
+            self.earlier.insert(self.era, Era { stamp: self.stamp, ..Era::default() });
+            self.era = new_era();
+        }
+        self.stamp = stamp;
+        self.objects_made = u64::from(stamp) << 32;
+    }
+
+    /// The globals, and the objects from before [`Self::begin`], that were used since the last call.
+    pub fn take_accesses(&mut self) -> Accesses {
+        let mut accesses = self.globals.take_accesses();
+        let touched = self.touched.take();
+        let mut note = |era: &mut Era| {
+            accesses.reads.extend(era.is_read.take().then_some(Cell::Objects(era.stamp)));
+            accesses.writes.extend(std::mem::take(&mut era.is_written).then_some(Cell::Objects(era.stamp)));
+        };
+        note(&mut self.outside);
+        touched.iter().for_each(|era| self.earlier.get_mut(era).into_iter().for_each(&mut note));
+        accesses
+    }
+
+    pub(crate) fn print(&mut self, stream: Stream, bytes: &[u8]) {
+        if let Some(sink) = &mut self.output {
+            sink(stream, bytes);
+        }
+    }
+
+    pub(crate) fn gensym(&mut self, tag: Option<&str>) -> Symbol {
+        self.gensyms.1 += 1;
+        let (prefix, count) = self.gensyms;
+        let tag = tag.map(|tag| format!("{tag}#")).unwrap_or_default();
+        let prefix = prefix.map(|prefix| format!("{prefix}#")).unwrap_or_default();
+        Symbol::new(&format!("##{tag}{prefix}{count}"))
+    }
+
+    /// The state that a foreign library keeps between calls.
+    pub(crate) fn extension<T: Any + Send + Default>(&mut self) -> &mut T {
+        let state = self.extensions.entry(TypeId::of::<T>()).or_insert_with(|| Box::<T>::default());
+        state.downcast_mut().expect("an extension is keyed by its type")
+    }
+
+    /// To be called before allocating `bytes`.
+    #[inline]
+    pub(crate) fn charge(&mut self, bytes: usize) -> Result<(), Stop> {
+        match self.allowance.left.checked_sub(bytes) {
+            Some(left) => self.allowance.left = left,
+            None => self.allowance.renew(bytes)?,
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.runtime.take() {
+            runtime.recycle();
+        }
+    }
+}
+
+impl Allowance {
+    /// How much a program allocates between two looks at the size of the process.
+    const INSTALMENT: usize = 64 << 20;
+
+    pub fn new(limits: Limits) -> Self {
+        Self { left: if limits.is_program { Self::INSTALMENT } else { limits.memory }, limits }
+    }
+
+    #[cold]
+    fn renew(&mut self, bytes: usize) -> Result<(), Stop> {
+        if !self.limits.is_program {
+            return Err(Stop::OutOfBudget(Budget::Memory));
+        }
+        if bytes > self.limits.memory {
+            return Err(Stop::Threw(Value::Bits(types::Ty::OUT_OF_MEMORY_ERROR, 0)));
+        }
+        if memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem) + bytes > self.limits.memory {
+            return Err(Stop::OutOfBudget(Budget::Memory));
+        }
+        self.left = Self::INSTALMENT;
+        Ok(())
+    }
+}
+
+/// The owner of objects that may not be written at all.
+const FROZEN: u32 = u32::MAX;
+
+fn new_era() -> u32 {
+    static ERAS: AtomicU32 = AtomicU32::new(0);
+    ERAS.fetch_add(1, Ordering::Relaxed) % (FROZEN - 1) + 1
+}

@@ -1,0 +1,437 @@
+//! The inner loop, and the cases of builtins and intrinsics that it handles without copying their operands.
+
+use builtins::errors;
+use ir::Instance;
+use types::value::ObjectData;
+use types::{Builtin, Intrinsic, Ty, Value, sym};
+
+use super::cache::{Key, Target};
+use super::code::{Code, Instruction, Operands, Register, Source};
+use super::stack::{Handler, UNDEFINED, is_undefined};
+use super::{Executor, Flow, Observation, Progress};
+use crate::heap::is_of_type;
+use crate::{Outcome, Stop};
+
+/// The frame that is running.
+#[derive(Clone, Copy)]
+pub(super) struct Active<'c> {
+    pub code: &'c Code,
+    pub base: usize,
+    first_site: usize,
+}
+
+impl Executor<'_> {
+    /// Runs from the top frame on, until something other than code is on top.
+    pub(super) fn interpret(&mut self) -> Progress {
+        loop {
+            let Some(&frame) = self.runtime.stack.frames.last() else {
+                return Err(Stop::unsupported("an empty stack"));
+            };
+            let routine = self.runtime.cache.routine(frame.routine);
+            // SAFETY: the code is behind an `Arc` that the cache drops only in `trim`, when no frame exists.
+            let code = unsafe { &*std::ptr::from_ref::<Code>(&routine.code) };
+            let active = Active { code, base: frame.base as usize, first_site: routine.first_site as usize };
+            match self.run_frame(active, frame.next as usize)? {
+                Flow::Continue => {}
+                Flow::Value(value) if self.runtime.stack.frames.last().is_some_and(|caller| caller.is_code()) => {
+                    self.store_result(value)
+                }
+                flow => return Ok(flow),
+            }
+        }
+    }
+
+    /// Runs until the frame returns or another is on top.
+    #[inline(always)]
+    fn run_frame(&mut self, active: Active<'_>, mut next: usize) -> Progress {
+        let depth = self.runtime.stack.frames.len();
+        let is_observed = self.heap.observer.is_some();
+        loop {
+            let Some(instruction) = active.code.instructions.get(next) else {
+                return Err(Stop::unsupported("running past the end of a body"));
+            };
+            next += 1;
+            self.runtime.stack.frames[depth - 1].next = next as u32;
+            let (to, value) = match *instruction {
+                Instruction::Assign { to, from } => (to, self.fetch(active, from)?),
+                Instruction::Global { to, global } => (to, self.read_global(global)?),
+                Instruction::StaticParam { to, index } => (to, self.static_param(index)?),
+                Instruction::Undefine(slot) => (slot, UNDEFINED),
+                Instruction::Goto(target) => {
+                    self.jump(&mut next, target)?;
+                    continue;
+                }
+                Instruction::GotoIfNot { condition, target } => {
+                    match self.peek(active, condition) {
+                        Value::Bits(Ty::BOOL, 0) => self.jump(&mut next, target)?,
+                        Value::Bits(Ty::BOOL, _) => {}
+                        _ => return Err(errors::mistyped("if", Ty::BOOL, &self.fetch(active, condition)?).into()),
+                    }
+                    continue;
+                }
+                Instruction::Return(result) => {
+                    let result = self.fetch(active, result)?;
+                    let stack = &mut self.runtime.stack;
+                    while stack.handlers.last().is_some_and(|handler| handler.frames == depth) {
+                        stack.leave_handler();
+                    }
+                    stack.frames.pop();
+                    stack.registers.truncate(active.base);
+                    return Ok(Flow::Value(result));
+                }
+                Instruction::Enter { to, handler, scope } => (to, self.enter_handler(active, handler, scope)?),
+                Instruction::Leave(count) => {
+                    for _ in 0..count {
+                        self.runtime.stack.leave_handler();
+                    }
+                    continue;
+                }
+                Instruction::PopException(enter) => {
+                    let depth = self.peek(active, enter).as_int().map_or(usize::MAX, |depth| depth as usize);
+                    self.runtime.stack.exceptions.truncate(depth);
+                    continue;
+                }
+                Instruction::New { to, operands } => (to, self.with_operands(active, operands, Self::new_object)?),
+                Instruction::Intrinsic { to, operands, intrinsic } => {
+                    match self.quick_intrinsic(active, intrinsic, operands) {
+                        Some(value) => (to, value),
+                        None => {
+                            return self
+                                .proceed(active, to, operands, |this, arguments| this.intrinsic(intrinsic, arguments));
+                        }
+                    }
+                }
+                Instruction::Builtin { to, operands, builtin } => match self.quick_builtin(active, builtin, operands) {
+                    Some(value) => (to, value),
+                    None => {
+                        return self.proceed(active, to, operands, |this, arguments| this.builtin(builtin, arguments));
+                    }
+                },
+                Instruction::Statement { to, operands } => {
+                    let stmt = &active.code.body.stmts[active.code.origins[next - 1]];
+                    return self
+                        .proceed(active, to, operands, |this, values| this.statement(&active.code.body, stmt, values));
+                }
+                Instruction::Call { to, operands, site } => {
+                    let target = self.cached_target(active, operands, site);
+                    match target.and_then(|target| self.quick_call(active, target, operands)) {
+                        Some(value) => (to, value),
+                        None => return self.call_at_site(active, to, operands, site, target),
+                    }
+                }
+                Instruction::Invoke { to, operands, site, instance } => {
+                    return self.invoke_at_site(active, to, operands, site, instance);
+                }
+            };
+            if is_observed {
+                self.observe(depth - 1, Ok(&value));
+            }
+            self.runtime.stack.registers[active.base + to as usize] = value;
+        }
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, next: &mut usize, target: u32) -> Result<(), Stop> {
+        if (target as usize) < *next {
+            self.spend_step()?;
+        }
+        *next = target as usize;
+        Ok(())
+    }
+
+    /// Gives the top frame, which is code, the result of its call.
+    #[inline]
+    pub(super) fn store_result(&mut self, value: Value) {
+        if self.heap.observer.is_some() {
+            self.observe(self.runtime.stack.frames.len() - 1, Ok(&value));
+        }
+        let stack = &mut self.runtime.stack;
+        if let Some(caller) = stack.frames.last() {
+            stack.registers[(caller.base + caller.result) as usize] = value;
+        }
+    }
+
+    #[cold]
+    pub(super) fn observe(&mut self, frame: usize, result: Result<&Value, &Value>) {
+        let frame = self.runtime.stack.frames[frame];
+        if let Some(observer) = self.heap.observer.as_mut().filter(|_| frame.is_code())
+            && let routine = self.runtime.cache.routine(frame.routine)
+            && let (Some(instance), Some(stmt)) = (routine.instance, routine.stmt_before(frame.next))
+            && let ir::Op::Call | ir::Op::New | ir::Op::SplatNew | ir::Op::ForeignCall { .. } =
+                routine.code.body.stmts[stmt].op
+            && !matches!(
+                routine.code.instructions[frame.next as usize - 1],
+                Instruction::Assign { .. } | Instruction::Global { .. } | Instruction::StaticParam { .. }
+            )
+        {
+            observer(Observation { instance, stmt, result });
+        }
+    }
+
+    /// The operand, which may be [`UNDEFINED`].
+    #[inline(always)]
+    fn peek<'s>(&'s self, active: Active<'s>, source: Source) -> &'s Value {
+        match source {
+            Source::Copy(register) | Source::Move(register) => {
+                &self.runtime.stack.registers[active.base + register as usize]
+            }
+            Source::Constant(index) => &active.code.constants[index as usize],
+        }
+    }
+
+    #[inline(always)]
+    fn fetch(&mut self, active: Active<'_>, source: Source) -> Outcome {
+        let registers = &mut self.runtime.stack.registers;
+        match source {
+            Source::Move(register) => Ok(std::mem::replace(&mut registers[active.base + register as usize], UNDEFINED)),
+            Source::Constant(index) => Ok(active.code.constants[index as usize].clone()),
+            Source::Copy(register) => match &registers[active.base + register as usize] {
+                value if is_undefined(value) => Err(self.undefined_local(active, register)),
+                value => Ok(value.clone()),
+            },
+        }
+    }
+
+    #[cold]
+    fn undefined_local(&self, active: Active<'_>, register: Register) -> Stop {
+        match active.code.body.slots.get(register as usize) {
+            Some(slot) => {
+                errors::undefined_variable(slot.name, Value::Symbol(sym!("local")), self.runtime.stack.world).into()
+            }
+            None => Stop::unsupported("a value that is used before it is computed"),
+        }
+    }
+
+    #[inline]
+    fn with_operands<R>(
+        &mut self,
+        active: Active<'_>,
+        operands: Operands,
+        run: impl FnOnce(&mut Self, &[Value]) -> Result<R, Stop>,
+    ) -> Result<R, Stop> {
+        let mut values = std::mem::take(&mut self.runtime.scratch);
+        for &source in active.code.operands(operands) {
+            values.push(self.fetch(active, source)?);
+        }
+        let result = run(self, &values);
+        values.clear();
+        self.runtime.scratch = values;
+        result
+    }
+
+    /// Runs something that may call, whose result goes to `to` whenever it comes.
+    #[inline]
+    fn proceed(
+        &mut self,
+        active: Active<'_>,
+        to: Register,
+        operands: Operands,
+        run: impl FnOnce(&mut Self, &[Value]) -> Progress,
+    ) -> Progress {
+        self.expect_result(to);
+        self.with_operands(active, operands, run)
+    }
+
+    #[inline(always)]
+    fn expect_result(&mut self, to: Register) {
+        if let Some(frame) = self.runtime.stack.frames.last_mut() {
+            frame.result = to;
+        }
+    }
+
+    /// Gives the index of the first.
+    #[inline(always)]
+    fn push_operands(&mut self, active: Active<'_>, operands: Operands) -> Result<usize, Stop> {
+        let start = self.runtime.stack.registers.len();
+        for &source in active.code.operands(operands) {
+            let value = self.fetch(active, source)?;
+            self.runtime.stack.registers.push(value);
+        }
+        Ok(start)
+    }
+
+    #[inline(always)]
+    fn cached_target(&self, active: Active<'_>, operands: Operands, site: u32) -> Option<Target> {
+        let (cache, sources) = (&self.runtime.cache, active.code.operands(operands));
+        cache.sites[active.first_site + site as usize].iter().find_map(|&index| {
+            let entry = &cache.entries[index as usize];
+            let is_hit = entry.stamp == cache.stamp
+                && entry.keys.iter().zip(sources).all(|(&key, &source)| key == Key::of(self.peek(active, source)));
+            is_hit.then_some(entry.target)
+        })
+    }
+
+    #[inline(always)]
+    fn call_at_site(
+        &mut self,
+        active: Active<'_>,
+        to: Register,
+        operands: Operands,
+        site: u32,
+        cached: Option<Target>,
+    ) -> Progress {
+        self.expect_result(to);
+        let rest = Operands { start: operands.start + 1, count: operands.count - 1 };
+        match cached {
+            Some(Target::Builtin(builtin)) => {
+                return self.with_operands(active, rest, |this, values| this.builtin(builtin, values));
+            }
+            Some(Target::Intrinsic(intrinsic)) => {
+                return self.with_operands(active, rest, |this, values| this.intrinsic(intrinsic, values));
+            }
+            _ => {}
+        }
+        let start = self.push_operands(active, operands)?;
+        let target = match cached {
+            Some(target) => target,
+            None => {
+                let entry = self.dispatch(start)?;
+                self.remember(active, site, entry)
+            }
+        };
+        self.call_target(target, start)
+    }
+
+    #[inline(always)]
+    fn invoke_at_site(
+        &mut self,
+        active: Active<'_>,
+        to: Register,
+        operands: Operands,
+        site: u32,
+        instance: Instance,
+    ) -> Progress {
+        self.expect_result(to);
+        let start = self.push_operands(active, operands)?;
+        let cache = &self.runtime.cache;
+        let entry = &cache.entries[cache.sites[active.first_site + site as usize][0] as usize];
+        let target = if entry.stamp == cache.stamp {
+            entry.target
+        } else if self.is_vague(instance) {
+            return self.invoke_method(instance.method, start);
+        } else {
+            let entry = self.resolve(instance)?;
+            self.remember(active, site, entry)
+        };
+        self.call_target(target, start)
+    }
+
+    fn remember(&mut self, active: Active<'_>, site: u32, entry: u32) -> Target {
+        let cache = &mut self.runtime.cache;
+        let recent = &mut cache.sites[active.first_site + site as usize];
+        if recent[0] != entry {
+            *recent = [entry, recent[0]];
+        }
+        cache.entries[entry as usize].target
+    }
+
+    fn enter_handler(&mut self, active: Active<'_>, target: Option<u32>, scope: Option<Source>) -> Outcome {
+        let scope = scope.map(|scope| self.fetch(active, scope)).transpose()?;
+        let stack = &mut self.runtime.stack;
+        let outer_scope = stack.scope.clone();
+        stack.scope = scope.or(stack.scope.take());
+        let (frames, registers, world) = (stack.frames.len(), stack.registers.len(), stack.world);
+        stack.handlers.push(Handler { frames, registers, target, outer_scope, world });
+        Ok(Value::int(stack.exceptions.len() as i64))
+    }
+
+    #[inline(always)]
+    fn quick_call(&self, active: Active<'_>, target: Target, operands: Operands) -> Option<Value> {
+        let arguments = Operands { start: operands.start + 1, count: operands.count - 1 };
+        match target {
+            Target::Builtin(builtin) => self.quick_builtin(active, builtin, arguments),
+            Target::Intrinsic(intrinsic) => self.quick_intrinsic(active, intrinsic, arguments),
+            Target::Argument(index) => Some(self.peek(active, active.code.operands(operands)[index as usize]).clone()),
+            _ => None,
+        }
+    }
+
+    /// `None` leaves the call, and any error in it, to the general code.
+    #[inline]
+    fn quick_builtin(&self, active: Active<'_>, builtin: Builtin, operands: Operands) -> Option<Value> {
+        let defined = |source| Some(self.peek(active, source)).filter(|value| !is_undefined(value));
+        match (builtin, active.code.operands(operands)) {
+            (Builtin::GetField, &[object, key, ref options @ ..]) => {
+                let value = self.peek(active, object);
+                let object = value.as_object().filter(|object| object.ty != Ty::SIMPLE_VECTOR)?;
+                let is_plain = match *options {
+                    [] => true,
+                    [option] => self.peek(active, option).as_bool().is_some(),
+                    _ => false,
+                };
+                let index = match *self.peek(active, key) {
+                    _ if !is_plain => return None,
+                    Value::Symbol(name) => object.ty.field_index(name)?,
+                    Value::Bits(Ty::INT64, number) => number.wrapping_sub(1) as usize,
+                    _ => return None,
+                };
+                match &object.data {
+                    ObjectData::MemoryRef { .. } if index > 1 => None,
+                    _ => self.heap.field(value, index),
+                }
+            }
+            (Builtin::Egal, &[a, b]) => Some(Value::bool(defined(a)?.egal(defined(b)?))),
+            (Builtin::TypeOf, &[value]) => Some(Value::Type(defined(value)?.type_of())),
+            (Builtin::Isa | Builtin::TypeAssert, &[value, ty]) => {
+                let (value, ty) = (defined(value)?, self.peek(active, ty).as_type().filter(|ty| ty.is_type())?);
+                let holds = is_of_type(value, ty);
+                if builtin == Builtin::Isa { Some(Value::bool(holds)) } else { holds.then(|| value.clone()) }
+            }
+            (Builtin::IfElse, &[condition, yes, no]) => {
+                let (yes, no) = (defined(yes)?, defined(no)?);
+                Some(if self.peek(active, condition).as_bool()? { yes } else { no }.clone())
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn quick_intrinsic(&self, active: Active<'_>, intrinsic: Intrinsic, operands: Operands) -> Option<Value> {
+        use Intrinsic as I;
+        let (x, y) = match *active.code.operands(operands) {
+            [x, y] => (self.peek(active, x), self.peek(active, y)),
+            [x] if intrinsic == I::NotInt => return self.peek(active, x).as_bool().map(|holds| Value::bool(!holds)),
+            _ => return None,
+        };
+        Some(match (x, y) {
+            (&Value::Bits(ty @ (Ty::INT64 | Ty::UINT64), x), &Value::Bits(other, y)) if ty == other => {
+                match intrinsic {
+                    I::AddInt => Value::Bits(ty, x.wrapping_add(y)),
+                    I::SubInt => Value::Bits(ty, x.wrapping_sub(y)),
+                    I::MulInt => Value::Bits(ty, x.wrapping_mul(y)),
+                    I::AndInt => Value::Bits(ty, x & y),
+                    I::OrInt => Value::Bits(ty, x | y),
+                    I::XorInt => Value::Bits(ty, x ^ y),
+                    I::SltInt => Value::bool((x as i64) < y as i64),
+                    I::SleInt => Value::bool(x as i64 <= y as i64),
+                    I::UltInt => Value::bool(x < y),
+                    I::UleInt => Value::bool(x <= y),
+                    _ => return None,
+                }
+            }
+            (&Value::Bits(Ty::FLOAT64, x), &Value::Bits(Ty::FLOAT64, y)) => {
+                let (x, y) = (f64::from_bits(x), f64::from_bits(y));
+                match intrinsic {
+                    I::AddFloat => Value::float(x + y),
+                    I::SubFloat => Value::float(x - y),
+                    I::MulFloat => Value::float(x * y),
+                    I::DivFloat => Value::float(x / y),
+                    I::LtFloat => Value::bool(x < y),
+                    I::LeFloat => Value::bool(x <= y),
+                    _ => return None,
+                }
+            }
+            (&Value::Bits(Ty::BOOL, x), &Value::Bits(Ty::BOOL, y)) => match intrinsic {
+                I::AndInt => Value::Bits(Ty::BOOL, x & y),
+                I::OrInt => Value::Bits(Ty::BOOL, x | y),
+                _ => return None,
+            },
+            (&Value::Type(ty @ (Ty::INT64 | Ty::UINT64)), &Value::Bits(Ty::INT64 | Ty::UINT64, bits))
+                if intrinsic == I::Bitcast =>
+            {
+                Value::Bits(ty, bits)
+            }
+            _ => return None,
+        })
+    }
+}

@@ -36,7 +36,9 @@ impl Evaluator<'_> {
             | Builtin::GetBindingType => return self.global_builtin(builtin, &plain),
             _ => {}
         }
-        let mut evaluation = Evaluation::from(lattice::builtin_call(builtin, &plain));
+        // Some rules pass a conditional through, as in `(x isa T)::Bool`.
+        let operands = if site.slots.is_some() { &arguments[1..] } else { &plain[..] };
+        let mut evaluation = Evaluation::from(lattice::builtin_call(builtin, operands));
         if site.slots.is_some() && evaluation.result != Fact::BOTTOM {
             evaluation.result = about_slots(builtin, arguments, site, evaluation.result);
         }

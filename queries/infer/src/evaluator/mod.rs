@@ -31,6 +31,8 @@ pub struct Evaluator<'db> {
 /// What the code around an operation says about it.
 #[derive(Clone, Copy, Default)]
 pub struct Site<'a> {
+    /// The statement's index, which tells apart the type variables that a frame makes.
+    pub position: u32,
     pub flags: StmtFlags,
     pub is_unused: bool,
     /// Whether the frame is already known to throw, so that proving this statement safe gains nothing.
@@ -88,7 +90,13 @@ impl Site<'_> {
 
     /// For a call that the operation makes on its own, whose arguments are no operands.
     fn detached(&self) -> Site<'static> {
-        Site { flags: self.flags, is_unused: self.is_unused, may_have_thrown: self.may_have_thrown, slots: None }
+        Site {
+            position: self.position,
+            flags: self.flags,
+            is_unused: self.is_unused,
+            may_have_thrown: self.may_have_thrown,
+            slots: None,
+        }
     }
 }
 
@@ -210,7 +218,7 @@ impl<'db> Evaluator<'db> {
         };
         match (function.as_type(), name.name().as_str(), &arguments[1..]) {
             (Some(Ty::TYPE_VAR), _, rest) if is_fixed => {
-                Some(with_code(self, lattice::typevar_call(&without_slots(rest))))
+                Some(with_code(self, lattice::typevar_call(&without_slots(rest), site.position)))
             }
             (Some(Ty::UNION_ALL), _, rest @ [_, _]) if is_fixed => {
                 Some(with_code(self, lattice::unionall_call(&without_slots(rest))))

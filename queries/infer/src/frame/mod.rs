@@ -238,6 +238,7 @@ impl<'a, 'db> Frame<'a, 'db> {
         let operands = body.operands_of(stmt);
         let slot_of = |position: usize| flow.slot_holding(body, *operands.get(position)?, at);
         let site = Site {
+            position: at as u32,
             flags: stmt.flags,
             is_unused: stmt.assigns.is_none() && !flow.is_used(at),
             may_have_thrown: !self.summary.effects.is_nothrow(),

@@ -9,6 +9,7 @@ mod fact;
 mod inference;
 mod method;
 mod op;
+mod print;
 mod source_map;
 
 pub use body::{Body, Operand, Slot, SlotFlags, SlotId, Stmt, StmtFlags, StmtId, index_of, stmt_id};
@@ -24,4 +25,5 @@ pub use method::{
     MethodOrigin, MethodTable, StaticParams,
 };
 pub use op::{Global, Op};
+pub use print::Printer;
 pub use source_map::{Location, Occurrence, Referent, SourceMap, ValueSite};

@@ -16,9 +16,8 @@ mod resolve;
 mod toplevel;
 mod tree;
 
-use ir::{Body, Location, SourceMap};
+use ir::{Location, MethodCode};
 use syntax::{Ast, Span};
-use triomphe::Arc;
 use types::{GlobalRef, Module, Symbol};
 
 pub use error::{Error, ErrorKind, Result};
@@ -41,17 +40,19 @@ pub fn lower_toplevel(ast: &Ast, module: Module, location: Location, macros: &mu
 }
 
 /// Lowers what the generator of a `@generated` method returned. `arguments` starts with the function itself.
+/// Of the result's definition, only the annotations mean anything.
 pub fn lower_generated(
     ast: &Ast,
     module: Module,
     arguments: &[Symbol],
     static_params: &[Symbol],
     macros: &mut dyn Macros,
-) -> Result<(Arc<Body>, Arc<SourceMap>)> {
+) -> Result<MethodCode> {
     let seed = naming::statement_seed(ast, 0);
     let ast = expand::expand(ast, module, seed, true, macros)?;
     let tree = desugar::generated(&ast, module, arguments, static_params, seed, macros)?;
-    emit::emit(&tree, resolve::resolve(&tree, macros)?)
+    let (body, _) = emit::emit(&tree, resolve::resolve(&tree, macros)?)?;
+    Ok(MethodCode { def: tree.lambdas[tree.root()].def, body: Some(body) })
 }
 
 /// Expands the macros in `ast`, or unless `is_recursive` only the outermost ones, and applies hygiene.

@@ -16,7 +16,7 @@ use types::{Const, Ty, Value};
 
 pub use heap::{Accesses, Cell, Heap, Stream};
 pub use machine::{Machine, Observation, TraceEntry};
-pub use macros::generated_body;
+pub use macros::{generated_body, generated_code};
 pub use outcome::{Budget, Limits, Outcome, Request, Step, Stop};
 pub use type_definition::function_type;
 

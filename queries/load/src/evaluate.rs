@@ -121,7 +121,9 @@ impl Pass<'_> {
     ) -> Result<T, Failure> {
         let item = self.item();
         let (location, repetition, is_program) = (item.location, item.repetition, item.execution == Execution::Program);
-        let mut expander = Expander::new(&self.session.stage.db, &mut self.session.heap);
+        // Identical code that `eval` gets twice must not share generated names either.
+        let repetition = repetition ^ item.requests << 12;
+        let mut expander = Expander::new(self);
         (expander.repetition, expander.runs_docstrings) = (repetition, is_program);
         action(&mut expander).map_err(|error| {
             let problem = match error.kind {
@@ -276,7 +278,7 @@ impl Pass<'_> {
                 return form.map_or(Ok(Value::NOTHING), |form| self.carry_out(form, module, location));
             }
             Request::Eval { module, expression } => {
-                let ast = macros::value_to_ast(&expression, &mut self.session.heap)?;
+                let ast = macros::value_to_ast(&expression, &self.session.heap)?;
                 return self.evaluate(&ast, module, Location { range: None, ..location });
             }
             Request::Include { module, path } => {
@@ -294,7 +296,7 @@ impl Pass<'_> {
                 return Ok(Value::Module(anonymous));
             }
             Request::Expand { module, expression, is_recursive } => {
-                let ast = macros::value_to_ast(&expression, &mut self.session.heap)?;
+                let ast = macros::value_to_ast(&expression, &self.session.heap)?;
                 let expanded =
                     self.with_macros(module, |macros| lower::macroexpand(&ast, module, is_recursive, macros))?;
                 return Ok(macros::ast_to_value(&expanded, &mut self.session.heap));
@@ -315,7 +317,11 @@ impl Pass<'_> {
         if matches!(failure, Failure::Reported(_)) {
             return failure;
         }
-        let message = if let Failure::Stopped(Stop::Threw(thrown)) = &failure { self.describe(thrown) } else { None };
+        let message = if let Failure::Stopped(Stop::Threw(thrown)) = &failure {
+            macros::describe_exception(&self.session.stage.db, &mut self.session.heap, thrown)
+        } else {
+            None
+        };
         let mut found = failure.clone().into_diagnostic(self.item().location);
         found.message = message.unwrap_or(found.message);
         // The parser's own report is the better one.
@@ -324,18 +330,21 @@ impl Pass<'_> {
         }
         Failure::Reported(found)
     }
+}
 
-    /// The first paragraph of what `showerror` prints.
-    fn describe(&mut self, exception: &Value) -> Option<String> {
-        let base =
-            |name| world::image_constant(GlobalRef::new(Module::BASE, name)).map(|function| function.value().clone());
-        let call = vec![base(sym!("sprint"))?, base(sym!("showerror"))?, exception.clone()];
-        let Step::Done(Ok(text)) =
-            Machine::call(call, Limits::FOLDING).run(&self.session.stage.db, &mut self.session.heap)
-        else {
-            return None;
-        };
-        String::from_utf8_lossy(text.as_bytes()?).split("\n\n").next().map(|text| text.trim_end().to_owned())
+impl macros::Host for Pass<'_> {
+    fn parts(&mut self) -> (&dyn interp::Db, &mut interp::Heap) {
+        (&self.session.stage.db, &mut self.session.heap)
+    }
+
+    fn run(&mut self, machine: Machine, module: Module) -> interp::Outcome {
+        if self.item().depth >= MAX_EVAL_DEPTH {
+            return Err(Stop::OutOfBudget(interp::Budget::Depth));
+        }
+        self.item().depth += 1;
+        let outcome = self.drive(machine, module, None);
+        self.item().depth -= 1;
+        outcome.map_err(|failure| failure.to_stop())
     }
 }
 

@@ -153,6 +153,11 @@ impl Heap {
         self.gensyms = (Some(prefix), 0);
     }
 
+    /// Sets the prefix and count of `gensym`, and gives those that it had.
+    pub(crate) fn replace_gensyms(&mut self, gensyms: (Option<Symbol>, u32)) -> (Option<Symbol>, u32) {
+        std::mem::replace(&mut self.gensyms, gensyms)
+    }
+
     /// Gives the objects made from now on this stamp.
     pub fn begin(&mut self, stamp: u32) {
         if self.objects_made > u64::from(self.stamp) << 32 {

@@ -1,11 +1,23 @@
-//! Macro expansion and generated functions.
+//! Macro expansion and generated functions: the sandbox's side of lowering.
 
-use ir::{Body, Instance};
-use triomphe::Arc;
+mod convert;
+mod expander;
+mod generated;
+mod isolated;
 
-use crate::Db;
+use types::{GlobalRef, Module, Value, sym};
 
-/// The code that the generator makes for an instance; `None` if it cannot be run or throws.
-pub fn generated_body(_db: &dyn Db, _instance: Instance) -> &Option<Arc<Body>> {
-    &None
+pub use convert::{ast_to_value, value_to_ast};
+pub use expander::{Expander, Host};
+pub use generated::{generated_body, generated_code};
+
+use crate::{Db, Heap, Limits};
+
+/// The first paragraph of what `showerror` prints.
+pub fn describe_exception(db: &dyn Db, heap: &mut Heap, exception: &Value) -> Option<String> {
+    let base =
+        |name| world::image_constant(GlobalRef::new(Module::BASE, name)).map(|function| function.value().clone());
+    let call = [base(sym!("sprint"))?, base(sym!("showerror"))?, exception.clone()];
+    let text = crate::call(db, heap, call, Limits::FOLDING).ok()?;
+    String::from_utf8_lossy(text.as_bytes()?).split("\n\n").next().map(|text| text.trim_end().to_owned())
 }

@@ -1,0 +1,163 @@
+//! Runs macros for lowering.
+
+use ir::{Global, MethodOrigin, MethodTable};
+use lower::{Error, ErrorKind, Expansion, MacroCall, Macros};
+use syntax::{Ast, Head, Kind};
+use types::{GlobalRef, Module, Symbol, Ty, Value};
+use world::BindingKind;
+
+use super::convert::Origins;
+use super::describe_exception;
+use crate::{Db, Heap, Limits, Machine, Outcome, Step, Stop};
+
+/// Where macros run.
+pub trait Host {
+    fn parts(&mut self) -> (&dyn Db, &mut Heap);
+
+    /// Runs a macro to its end, and serves what it asks for on the way, such as `eval`.
+    fn run(&mut self, machine: Machine, module: Module) -> Outcome;
+}
+
+pub struct Expander<'a> {
+    host: &'a mut dyn Host,
+    /// See [`Macros::repetition`].
+    pub repetition: u32,
+    /// See [`Macros::runs_docstrings`].
+    pub runs_docstrings: bool,
+}
+
+impl<'a> Expander<'a> {
+    pub fn new(host: &'a mut dyn Host) -> Self {
+        Self { host, repetition: 0, runs_docstrings: false }
+    }
+
+    /// The value of a macro's name, or of a module on the way to it.
+    fn look_up(&mut self, name: &Ast, call: &MacroCall<'_>) -> lower::Result<Value> {
+        let fail = |kind, message: String| Err(Error::new(kind, message, name.span.or(call.span)));
+        let global = match (&name.kind, name.parts()) {
+            (Kind::Value(value), _) => return Ok(value.clone()),
+            (Kind::Symbol(name), _) => GlobalRef::new(call.scope, *name),
+            (Kind::GlobalRef(global), _) => *global,
+            (_, Some((Head::Dot, [parent, last]))) if let Some(last) = last.as_quoted_symbol() => {
+                match self.look_up(parent, call)? {
+                    Value::Module(module) => GlobalRef::new(module, last),
+                    _ => {
+                        return fail(ErrorKind::UndefinedMacro, format!("what stands before `{last}` is not a module"));
+                    }
+                }
+            }
+            _ => return fail(ErrorKind::Invalid, "invalid macro name".into()),
+        };
+        let (db, heap) = self.host.parts();
+        let binding = world::resolve_global(db, Global::intern(global));
+        let value = match binding.kind {
+            BindingKind::Constant(constant) => Ok(Some(constant.value().clone())),
+            BindingKind::Variable(_) => heap.global(db, binding.owner).map_err(drop),
+            BindingKind::Undefined | BindingKind::Ambiguous => Ok(None),
+            BindingKind::Unknown => Err(()),
+        };
+        match value {
+            Ok(Some(value)) => Ok(value),
+            Ok(None) => fail(
+                ErrorKind::UndefinedMacro,
+                format!("`{}` is not defined in `{}`", global.name, global.module.name()),
+            ),
+            Err(()) => {
+                fail(ErrorKind::NotAnalysed, format!("`{}` comes from code that could not be evaluated", global.name))
+            }
+        }
+    }
+
+    fn failure(&mut self, stop: &Stop, call: &MacroCall<'_>) -> Error {
+        let name = call.callee.args().last().and_then(Ast::as_quoted_symbol).or(call.callee.as_symbol());
+        let name = name.map_or_else(|| "a macro".to_owned(), |name| format!("`{name}`"));
+        let Stop::Threw(exception) = stop else {
+            return Error::new(ErrorKind::NotAnalysed, format!("{name} was not expanded: {stop}"), call.span);
+        };
+        let (db, heap) = self.host.parts();
+        let text = describe_exception(db, heap, exception).unwrap_or_else(|| exception.type_of().to_string());
+        Error::new(ErrorKind::MacroThrew, format!("{name} threw: {text}"), call.span)
+    }
+}
+
+impl Macros for Expander<'_> {
+    fn expand(&mut self, call: &MacroCall<'_>) -> lower::Result<Expansion> {
+        let function = self.look_up(call.callee, call)?;
+        let _span = tracing::debug_span!("expand", function = %function.type_of()).entered();
+        let prefix = Symbol::new(&(call.seed % 1_000_000_000_000).to_string());
+        let (db, _) = self.host.parts();
+        let (module, is_julias_own) = defining_module(db, &function, call).unwrap_or((call.scope, false));
+
+        // Julia's own macros get a heap of their own, so that what they note in globals (logging does) changes no
+        // other expansion. The few that evaluate code, or make objects that hold addresses, need the host's.
+        let mut outcome = None;
+        if is_julias_own && !self.runs_docstrings {
+            let mut heap = Heap::new();
+            heap.set_gensym_prefix(prefix);
+            heap.set_inferring(false);
+            let (mut origins, mut machine) = start(&function, call, &mut heap);
+            if let Step::Done(Ok(result)) = machine.run(db, &mut heap) {
+                outcome = origins.ast(&result, &heap).ok().filter(|ast| !holds_state(ast)).map(Ok);
+            }
+        }
+        let outcome = outcome.unwrap_or_else(|| {
+            let (_, heap) = self.host.parts();
+            let outer = (heap.replace_gensyms((Some(prefix), 0)), std::mem::replace(&mut heap.is_inferring, false));
+            let (mut origins, machine) = start(&function, call, heap);
+            let result = self.host.run(machine, call.module);
+            let (_, heap) = self.host.parts();
+            heap.replace_gensyms(outer.0);
+            heap.is_inferring = outer.1;
+            origins.ast(&result?, heap)
+        });
+        outcome.map(|ast| Expansion { ast, module }).map_err(|stop| self.failure(&stop, call))
+    }
+
+    fn is_defined(&mut self, global: GlobalRef) -> bool {
+        world::meaning(self.host.parts().0, Global::intern(global)) != world::Meaning::Absent
+    }
+
+    fn runs_docstrings(&self) -> bool {
+        self.runs_docstrings
+    }
+
+    fn repetition(&self) -> u32 {
+        self.repetition
+    }
+}
+
+fn source_of(call: &MacroCall<'_>) -> Ast {
+    if call.source.is_line() { call.source.clone() } else { Ast::line(0, None) }
+}
+
+fn start(function: &Value, call: &MacroCall<'_>, heap: &mut Heap) -> (Origins, Machine) {
+    let mut origins = Origins::default();
+    let mut arguments = vec![function.clone(), origins.value(&source_of(call), heap), Value::Module(call.module)];
+    arguments.extend(call.arguments.iter().map(|argument| origins.value(argument, heap)));
+    (origins, Machine::call(arguments, Limits::ANALYSIS))
+}
+
+/// The module of the method that the call runs, and whether that comes with Julia's system image.
+fn defining_module(db: &dyn Db, function: &Value, call: &MacroCall<'_>) -> Option<(Module, bool)> {
+    let type_of = |ast: &Ast| match ast.kind {
+        Kind::Expr(..) => Ty::EXPR,
+        Kind::Quote(_) => Ty::QUOTE_NODE,
+        _ => lower::leaf_value(ast).map_or(Ty::ANY, |value| value.dispatch_type()),
+    };
+    let mut types = vec![function.dispatch_type(), Ty::LINE_NUMBER_NODE, Ty::MODULE];
+    types.extend(call.arguments.iter().map(type_of));
+    let method = world::dispatch(db, MethodTable::Global, Ty::tuple(&types)).ok()?.method;
+    Some((
+        world::method_def(db, method).module,
+        matches!(method.origin, MethodOrigin::Image(image) if image.image == 0),
+    ))
+}
+
+/// Whether the syntax holds an object that may mean something only in the heap that made it.
+fn holds_state(ast: &Ast) -> bool {
+    ast.descendants().any(|node| match &node.kind {
+        Kind::Value(value) => value.as_object().is_some_and(|object| !object.ty.is_mutation_free()),
+        Kind::Quote(quoted) => holds_state(quoted),
+        _ => false,
+    })
+}

@@ -19,10 +19,12 @@
 
 mod answers;
 mod call;
+mod compilation;
 mod error;
 mod session;
 
 pub use answers::{Inferred, MatchedMethod, MethodList};
+pub use compilation::Compilation;
 pub use error::Error;
 pub use session::{Options, Session};
 pub use {image, infer, ir, load, salsa, syntax, types, world};

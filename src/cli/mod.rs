@@ -2,6 +2,7 @@
 
 mod cache;
 mod calls;
+mod compile;
 mod infer;
 mod methods;
 mod output;
@@ -47,6 +48,8 @@ enum Command {
     Infer(infer::Arguments),
     /// List the methods that calls can reach, most specific first
     Methods(methods::Arguments),
+    /// Infer and optimize all that calls reach, and count what is left for run time
+    Compile(compile::Arguments),
     /// Execute a file in the sandbox
     Run(run::Arguments),
     /// Show or clear the cached images of Julia and its packages
@@ -105,6 +108,7 @@ fn dispatch(command: Command, settings: &Settings) -> Result<Status> {
     match command {
         Command::Infer(arguments) => infer::run(&arguments, settings),
         Command::Methods(arguments) => methods::run(&arguments, settings),
+        Command::Compile(arguments) => compile::run(&arguments, settings),
         Command::Run(arguments) => run::run(&arguments, settings),
         Command::Cache(arguments) => cache::run(&arguments, settings),
         Command::Completions { shell } => {

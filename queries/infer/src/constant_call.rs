@@ -37,6 +37,7 @@ pub(crate) enum Source {
     General,
     Folded,
     ConstProp(Facts),
+    SemiConcrete(Facts),
 }
 
 impl Specialized {
@@ -49,15 +50,18 @@ impl Specialized {
             Source::General => Target::General,
             Source::Folded => Target::Concrete,
             Source::ConstProp(arguments) => Target::ConstProp(arguments),
+            Source::SemiConcrete(arguments) => Target::SemiConcrete(arguments),
         }
     }
 }
 
-/// `propagate` infers a specialization with constants, or declines to.
+/// `propagate` infers a specialization with constants, or declines to. Only a callee that `is_query` has optimized
+/// code to interpret instead.
 pub(crate) fn specialize(
     db: &dyn Db,
     call: &ConstantCall,
     general: Published,
+    is_query: bool,
     propagate: impl FnOnce(Specialization) -> Option<Published>,
 ) -> Specialized {
     let def = world::method_def(db, call.instance.method);
@@ -77,10 +81,28 @@ pub(crate) fn specialize(
     let specialized = is_wanted.then(|| frame::constant_arguments(def, call.instance, &call.arguments)).flatten();
     let Some(arguments) = specialized else { return Specialized::general(general) };
     let specialization = Specialization { instance: call.instance, arguments: Some(arguments), ..call.general };
+    if is_query
+        && is_interpretable(call, general)
+        && let Some(summary) = optimize::semi_concrete(db, specialization, general.summary)
+    {
+        return Specialized { published: Published { summary, ..general }, source: Source::SemiConcrete(arguments) };
+    }
     match propagate(specialization).and_then(|specific| improvement(general, specific)) {
         Some(published) => Specialized { published, source: Source::ConstProp(arguments) },
         None => Specialized::general(general),
     }
+}
+
+/// Whether the callee is pure enough for semi-concrete evaluation, and no argument says something about another.
+fn is_interpretable(call: &ConstantCall, general: Published) -> bool {
+    can_fold(general.summary.effects)
+        && !general.reach.contains(Reach::CYCLE)
+        && call.instance == call.general.instance
+        && !call.arguments.iter().any(|argument| matches!(argument, Fact::Conditional(_)))
+}
+
+fn can_fold(effects: Effects) -> bool {
+    effects.is_foldable() && !effects.contains(Effects::CALLS_RETURN_TYPE)
 }
 
 fn has_nothing_to_gain(general: Summary) -> bool {
@@ -106,7 +128,6 @@ fn fold(db: &dyn Db, call: &ConstantCall, general: Published) -> Option<Summary>
         return None;
     }
     let values: SmallVec<[Const; 6]> = call.arguments.iter().map(|&fact| known_value(fact)).collect::<Option<_>>()?;
-    let can_fold = |effects: Effects| effects.is_foldable() && !effects.contains(Effects::CALLS_RETURN_TYPE);
     if !can_fold(effects) && general.reach == Reach::empty() && !effects.contains(Effects::EFFECTFUL) {
         effects = optimize::refined_effects(db, call.general);
     }

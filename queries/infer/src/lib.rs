@@ -11,6 +11,7 @@ mod queries;
 mod roots;
 
 pub use evaluator::{Evaluation, Evaluator, Site};
+pub use optimize::{Compiled, compile, executable_body, optimized_ir};
 pub use queries::{executed_query, infer, summary};
 pub use roots::{infer_effects, infer_return_type, infer_thunk, return_type};
 

@@ -75,7 +75,9 @@ fn const_prop<'db>(db: &'db dyn Db, key: ConstantCallKey<'db>) -> Specialized {
     let call = key.call(db);
     let _span = tracing::debug_span!("const_prop", signature = %call.general.instance.signature).entered();
     let general = published(db, call.general);
-    constant_call::specialize(db, &call, general, |specialization| Some(publish(db, Key::new(db, specialization))))
+    constant_call::specialize(db, &call, general, true, |specialization| {
+        Some(publish(db, Key::new(db, specialization)))
+    })
 }
 
 fn unfinished_frame<'db>(db: &'db dyn Db, _: salsa::Id, _: Option<&Arc<Inference>>, key: Key<'db>) -> Arc<Inference> {
@@ -147,7 +149,7 @@ pub fn executed_query(db: &dyn Db, query: salsa::DatabaseKeyIndex) -> Option<(&'
         "infer_frame" => Some(("infer", Key::from_id(id).specialization(db))),
         "summarize" => Some(("summary", Key::from_id(id).specialization(db))),
         "const_prop" => Some(("const_prop", ConstantCallKey::from_id(id).call(db).general)),
-        "optimized_ir" | "optimize" => Some(("optimized_ir", Key::from_id(id).specialization(db))),
+        "optimize" | "optimize_recursive" => Some(("optimized_ir", Key::from_id(id).specialization(db))),
         _ => None,
     }
 }

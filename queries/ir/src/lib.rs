@@ -11,6 +11,7 @@ mod method;
 mod op;
 mod print;
 mod source_map;
+pub mod ssa;
 
 pub use body::{Body, Operand, Slot, SlotFlags, SlotId, Stmt, StmtFlags, StmtId, index_of, stmt_id};
 pub use call_info::{CallInfo, Callee, Dispatch, Imprecision, Iteration, Splat, Split, Target};

@@ -71,8 +71,9 @@ impl interp::Db for Database {
         infer::return_type(self, signature)
     }
 
-    fn optimized_body(&self, _instance: Instance) -> Option<Arc<Body>> {
-        None
+    fn optimized_body(&self, instance: Instance) -> Option<Arc<Body>> {
+        self.note_inference();
+        infer::executable_body(self, ir::Specialization::general(instance, ir::MethodTable::Global)).cloned()
     }
 }
 

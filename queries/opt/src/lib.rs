@@ -1,1 +1,139 @@
 //! SSA construction and the optimization passes.
+//!
+//! One pass copies code into a reusable [`graph::Graph`], inlining, folding and forwarding as it goes. Only a graph
+//! that still has variables, joins or mutable objects needs more before it is compacted into a [`Function`].
+//!
+//! This crate knows nothing of salsa or of the world: it reads how calls resolved from their [`CallInfo`], and asks
+//! [`Callees`] for their code.
+
+mod build;
+mod cost;
+mod effects;
+mod executable;
+mod finish;
+mod fold;
+mod graph;
+mod lift;
+mod liveness;
+mod objects;
+mod promote;
+mod simplify;
+
+use std::cell::RefCell;
+
+use ir::ssa::{Function, InstId};
+use ir::{CallInfo, Callee, Effects, Fact, Inference, Method, MethodDef};
+use triomphe::Arc;
+
+pub use cost::{MAX_INLINED_INSTS, is_worth_inlining};
+pub use effects::{can_refine_effects, refine_effects};
+pub use executable::executable_body;
+
+/// Removing one object can free those stored in it, which the next round removes.
+const MAX_OBJECT_ROUNDS: usize = 8;
+
+/// Where the optimizer gets what it inlines.
+pub trait Callees {
+    fn def(&self, method: Method) -> MethodDef;
+
+    /// The callee's code, if it is worth inlining or the call site insists.
+    fn inlinee(&mut self, callee: &Callee, is_requested: bool) -> Option<Inlinee>;
+}
+
+pub struct Inlinee {
+    pub function: Arc<Function>,
+    /// What interpreting the function with this call's arguments found.
+    pub refinement: Option<Arc<Refinement>>,
+}
+
+/// What interpreting a function found beyond what its instructions say.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refinement {
+    /// A fact and effects for each instruction. One that never completes has `Union{}`.
+    pub insts: Box<[(Fact, Effects)]>,
+    /// The calls that were resolved again, in ascending order.
+    pub calls: Vec<(InstId, CallInfo)>,
+}
+
+/// Gives nothing where there is no code, or code that only makes sense at top level.
+pub fn optimize(inference: &Inference, callees: &mut dyn Callees) -> Option<Function> {
+    Workspace::with(|workspace| {
+        build::from_lowered(&mut workspace.graph, &mut workspace.builder, inference, callees)?;
+        Some(workspace.run_passes())
+    })
+}
+
+/// Inlines and folds what `refinement` has resolved.
+pub fn reoptimize(function: &Function, refinement: &Refinement, callees: &mut dyn Callees) -> Function {
+    Workspace::with(|workspace| {
+        build::from_refined(&mut workspace.graph, &mut workspace.builder, function, refinement, callees);
+        workspace.run_passes()
+    })
+}
+
+/// The graph and every pass's buffers, kept between functions so that most allocate only their result.
+#[derive(Default)]
+struct Workspace {
+    graph: graph::Graph,
+    builder: build::Buffers,
+    liveness: liveness::Liveness,
+    promoter: promote::Promoter,
+    lifter: lift::Lifter,
+    finisher: finish::Finisher,
+}
+
+impl Workspace {
+    /// Asking for a callee may optimize it, so a thread needs as many workspaces as its calls nest.
+    fn with<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local! {
+            static IDLE: RefCell<Vec<Workspace>> = const { RefCell::new(Vec::new()) };
+        }
+        let mut workspace = IDLE.with_borrow_mut(Vec::pop).unwrap_or_default();
+        let result = work(&mut workspace);
+        IDLE.with_borrow_mut(|idle| idle.push(workspace));
+        result
+    }
+
+    fn run_passes(&mut self) -> Function {
+        self.graph.analyse_flow();
+        self.settle();
+        for _ in 0..MAX_OBJECT_ROUNDS {
+            if !objects::replace_by_variables(&mut self.graph, &mut self.liveness) {
+                break;
+            }
+            self.settle();
+        }
+        self.finisher.finish(&mut self.graph, &mut self.liveness)
+    }
+
+    fn settle(&mut self) {
+        let has_promoted = self.promoter.promote(&mut self.graph);
+        self.check("promotion");
+        // Straight code was folded completely as it was copied.
+        if has_promoted || self.graph.blocks.len() > 1 {
+            simplify::simplify(&mut self.graph, &mut self.lifter);
+            self.check("simplification");
+        }
+    }
+
+    fn check(&mut self, pass: &str) {
+        if is_verifying() {
+            check(&self.finisher.snapshot(&self.graph, &mut self.liveness), pass);
+        }
+    }
+}
+
+fn check(function: &Function, pass: &str) {
+    if let Err(violation) = ir::ssa::verify(function) {
+        let lines = function.lines(&|position| format!("_{}", position + 1));
+        let code: Vec<_> = lines.into_iter().map(|line| line.text).collect();
+        panic!("after {pass}: {violation}\n{}", code.join("\n"));
+    }
+}
+
+/// With `JULIENNE_VERIFY` set, as it is for the tests, the verifier runs after every pass.
+fn is_verifying() -> bool {
+    static IS_VERIFYING: std::sync::LazyLock<bool> =
+        std::sync::LazyLock::new(|| std::env::var_os("JULIENNE_VERIFY").is_some());
+    *IS_VERIFYING
+}

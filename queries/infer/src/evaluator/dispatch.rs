@@ -179,7 +179,7 @@ impl<'db> Evaluator<'db> {
             return (specialized.target(), specialized.published);
         }
         let mut frame = None;
-        let specialized: Specialized = constant_call::specialize(db, &call, known, |specialization| {
+        let specialized: Specialized = constant_call::specialize(db, &call, known, false, |specialization| {
             frame = self.propagate_inline(specialization);
             frame.as_ref().map(|inference| inference.published())
         });

@@ -18,6 +18,7 @@ use triomphe::Arc;
 use types::{Builtin, Const, Module, Ty, TypeName, sym};
 
 use self::recursion::PrivateStack;
+pub(crate) use self::smallness::is_small_instance;
 use crate::Db;
 use crate::frame::FactList;
 

@@ -13,6 +13,11 @@ const MAX_TUPLE_LENGTH: usize = 4;
 const MAX_INTEGER: u64 = 4;
 const MAX_SYMBOL_BYTES: usize = 40;
 
+/// Whether the instance is a query whoever calls it.
+pub(crate) fn is_small_instance(instance: Instance) -> bool {
+    is_small(instance, instance.method.signature, |_| false)
+}
+
 pub(super) fn is_small(instance: Instance, root: Ty, is_part_of_root: impl Fn(Ty) -> bool) -> bool {
     let length = |signature: Ty| signature.unwrap_unionall().params().len();
     let arguments = instance.signature.unwrap_unionall().params();

@@ -22,8 +22,8 @@ use self::slots::{SlotState, Slots};
 use crate::evaluator::{Evaluation, Evaluator, Site};
 
 /// Inference follows the call graph on the machine's stack, so it grows that on demand.
-const STACK_RED_ZONE: usize = 256 << 10;
-const STACK_GROWTH: usize = 16 << 20;
+pub(crate) const STACK_RED_ZONE: usize = 256 << 10;
+pub(crate) const STACK_GROWTH: usize = 16 << 20;
 
 pub(crate) fn infer(evaluator: &mut Evaluator<'_>, specialization: Specialization) -> Inference {
     stacker::maybe_grow(STACK_RED_ZONE, STACK_GROWTH, || {

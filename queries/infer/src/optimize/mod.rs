@@ -1,13 +1,177 @@
 //! The optimizer's queries, and what inference learns from them.
+//!
+//! Callers read only [`inlineable`], so an edit to a callee that is not inlined stops there. A query on a cycle
+//! falls back to knowing nothing: recursion is not inlined and refines no summary, wherever the cycle was entered.
 
-use ir::{Effects, Inference, Specialization, Summary};
+mod compile;
+mod interpret;
+mod pipeline;
+mod prospects;
 
-use crate::Db;
+use ir::ssa::Function;
+use ir::{Effects, Fact, Inference, Inlining, Published, Reach, Specialization, Summary};
+use opt::Refinement;
+use triomphe::Arc;
+use types::Ty;
 
-pub(crate) fn published_summary(_: &dyn Db, inference: &Inference) -> Summary {
-    inference.summary
+pub use self::compile::{Compiled, compile};
+use self::pipeline::Optimized;
+use crate::queries::Key;
+use crate::{Db, Evaluator, infer};
+
+/// The optimized code of an instance or of a const-prop result. Builtins and top-level code have none.
+pub fn optimized_ir(db: &dyn Db, specialization: Specialization) -> Option<&Arc<Function>> {
+    optimized(db, specialization).map(|optimized| &optimized.function)
 }
 
+/// The optimized code in the form that the sandbox runs.
+pub fn executable_body(db: &dyn Db, specialization: Specialization) -> Option<&Arc<ir::Body>> {
+    executable(db, Key::new(db, specialization)).as_ref()
+}
+
+fn optimized(db: &dyn Db, specialization: Specialization) -> Option<&Optimized> {
+    let key = Key::new(db, specialization);
+    match optimize(db, key) {
+        Outcome::Code(optimized) => Some(optimized),
+        Outcome::NoCode => None,
+        Outcome::OnCycle => optimize_recursive(db, key).as_ref(),
+    }
+}
+
+/// What callers are told of a frame: its own summary, or the better one that its optimized code shows.
+pub(crate) fn published_summary(db: &dyn Db, inference: &Inference) -> Summary {
+    let summary = inference.summary;
+    if !prospects::can_narrow_result(inference) {
+        return summary;
+    }
+    let Outcome::Code(Optimized { function, .. }) = optimize(db, Key::new(db, inference.specialization)) else {
+        return summary;
+    };
+    let result = interpret::joined(function.returned().map(|value| function.fact_of(value)));
+    match lattice::lt(lattice::widenconst(result).into(), lattice::widenconst(summary.result).into()) {
+        true => Summary { result, ..summary },
+        false => summary,
+    }
+}
+
+/// The effects that remain once inlining and SROA have removed what they can.
 pub(crate) fn refined_effects(db: &dyn Db, specialization: Specialization) -> Effects {
-    crate::summary(db, specialization).effects
+    refine_effects(db, Key::new(db, specialization))
+}
+
+/// Interprets an instance's optimized code with a specialization's arguments. `general` is the instance's summary.
+///
+/// Gives nothing where const-prop can do better: only that can return what a `Bool` says about an argument.
+pub(crate) fn semi_concrete(db: &dyn Db, specialization: Specialization, general: Summary) -> Option<Summary> {
+    let found = interpret_constants(db, Key::new(db, specialization)).as_ref()?;
+    if matches!(found.result, Fact::Type(ty) if !types::disjoint(ty, Ty::BOOL)) {
+        return None;
+    }
+    let effects = general.effects - found.absent;
+    let exception = if effects.is_nothrow() { Ty::BOTTOM } else { general.exception };
+    Some(Summary { result: found.result, exception, effects })
+}
+
+#[derive(PartialEq, Eq)]
+enum Outcome {
+    Code(Optimized),
+    NoCode,
+    OnCycle,
+}
+
+#[salsa::tracked(returns(ref), cycle_result = on_cycle)]
+fn optimize<'db>(db: &'db dyn Db, key: Key<'db>) -> Outcome {
+    pipeline::run(db, key.specialization(db)).map_or(Outcome::NoCode, Outcome::Code)
+}
+
+/// Every member of a cycle is by now known not to be inlineable, so this second attempt meets none.
+#[salsa::tracked(returns(ref), cycle_result = nothing_optimized)]
+fn optimize_recursive<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Optimized> {
+    pipeline::run(db, key.specialization(db))
+}
+
+/// The optimized code, if it is worth inlining.
+#[salsa::tracked(returns(ref), cycle_result = not_inlineable)]
+fn inlineable<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Arc<Function>> {
+    let specialization = key.specialization(db);
+    let def = world::method_def(db, specialization.instance.method);
+    if def.inlining == Inlining::Never {
+        return None;
+    }
+    let inference = infer(db, specialization);
+    // Trusting the estimate where there is recursion keeps large functions out of the optimizer's cycles.
+    let is_large = inference.reach.contains(Reach::CYCLE) && inference.cost == Published::NOT_INLINEABLE;
+    if def.inlining != Inlining::Always && (is_large || inference.summary.result == Fact::BOTTOM) {
+        return None;
+    }
+    let Outcome::Code(Optimized { function, .. }) = optimize(db, key) else { return None };
+    opt::is_worth_inlining(function, def, specialization.instance, inference.summary.result).then(|| function.clone())
+}
+
+#[salsa::tracked(returns(copy), cycle_result = unrefined_effects)]
+fn refine_effects<'db>(db: &'db dyn Db, key: Key<'db>) -> Effects {
+    let specialization = key.specialization(db);
+    let _span = tracing::debug_span!("refined_effects", signature = %specialization.instance.signature).entered();
+    let inferred = crate::summary(db, specialization).effects;
+    if !opt::can_refine_effects(inferred) {
+        return inferred;
+    }
+    let Some(function) = optimized_ir(db, specialization) else { return inferred };
+    let mut invoked = |instance| {
+        // Only an instance that is a query of its own is sure to lead to finitely many others.
+        match crate::evaluator::is_small_instance(instance) && instance != specialization.instance {
+            true => {
+                pipeline::with_stack(|| refined_effects(db, Specialization::general(instance, specialization.table)))
+            }
+            false => Effects::ARBITRARY,
+        }
+    };
+    opt::refine_effects(function, inferred, &mut invoked)
+}
+
+/// A general instance's code, and what constant arguments add to it. The inliner takes both as they are.
+#[derive(PartialEq, Eq)]
+struct Interpreted {
+    function: Arc<Function>,
+    refinement: Arc<Refinement>,
+    result: Fact,
+    /// The taints that no instruction which still runs has.
+    absent: Effects,
+}
+
+#[salsa::tracked(returns(ref), cycle_result = not_interpreted)]
+fn interpret_constants<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Interpreted> {
+    let specialization = key.specialization(db);
+    let _span = tracing::debug_span!("semi_concrete", signature = %specialization.instance.signature).entered();
+    let general = Specialization { arguments: None, ..specialization };
+    let Outcome::Code(Optimized { function, .. }) = optimize(db, Key::new(db, general)) else { return None };
+    let arguments = specialization.arguments?;
+    let found = interpret::run(&mut Evaluator::new(db, specialization), function, &arguments)?;
+    let (result, absent) = (found.result(), found.absent_taints());
+    Some(Interpreted { function: function.clone(), refinement: Arc::new(found.into_refinement()), result, absent })
+}
+
+#[salsa::tracked(returns(ref))]
+fn executable<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Arc<ir::Body>> {
+    optimized_ir(db, key.specialization(db)).map(|function| Arc::new(opt::executable_body(function)))
+}
+
+fn on_cycle<'db>(_: &'db dyn Db, _: salsa::Id, _: Key<'db>) -> Outcome {
+    Outcome::OnCycle
+}
+
+fn nothing_optimized<'db>(_: &'db dyn Db, _: salsa::Id, _: Key<'db>) -> Option<Optimized> {
+    None
+}
+
+fn not_inlineable<'db>(_: &'db dyn Db, _: salsa::Id, _: Key<'db>) -> Option<Arc<Function>> {
+    None
+}
+
+fn not_interpreted<'db>(_: &'db dyn Db, _: salsa::Id, _: Key<'db>) -> Option<Interpreted> {
+    None
+}
+
+fn unrefined_effects<'db>(db: &'db dyn Db, _: salsa::Id, key: Key<'db>) -> Effects {
+    crate::summary(db, key.specialization(db)).effects
 }

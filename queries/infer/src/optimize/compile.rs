@@ -1,0 +1,89 @@
+//! Optimizes everything that the inference of some calls reaches.
+
+use ir::{CallInfo, Inference, Instance, MethodTable, Specialization, Target};
+use rustc_hash::FxHashSet;
+
+use super::optimized;
+use crate::evaluator::is_small_instance;
+use crate::{Db, infer};
+
+/// What [`compile`] optimized, in the order in which it was reached.
+#[derive(Clone, Debug, Default)]
+pub struct Compiled {
+    /// The instances that are queries of their own.
+    pub queries: Vec<Specialization>,
+    /// Those that have code, and the instances of their private frames.
+    pub instances: FxHashSet<Instance>,
+}
+
+pub fn compile(db: &dyn Db, roots: &[Specialization]) -> Compiled {
+    let mut walk = Walk::default();
+    roots.iter().for_each(|&root| walk.reach(root));
+    let (mut queries, mut instances) = (Vec::new(), FxHashSet::<Instance>::default());
+    let mut visited = 0;
+    while let Some(&specialization) = walk.reached.get(visited) {
+        visited += 1;
+        walk.frame(infer(db, specialization));
+        if specialization.arguments.is_none() {
+            queries.push(specialization);
+            if let Some(optimized) = optimized(db, specialization) {
+                instances.insert(specialization.instance);
+                instances.extend(&optimized.private);
+                optimized.discovered.iter().for_each(|info| walk.call(info, specialization.table));
+            }
+        }
+        while let Some(private) = walk.private.pop() {
+            walk.frame(private);
+        }
+    }
+    Compiled { queries, instances }
+}
+
+#[derive(Default)]
+struct Walk<'db> {
+    reached: Vec<Specialization>,
+    seen: FxHashSet<Specialization>,
+    private: Vec<&'db Inference>,
+    seen_private: FxHashSet<*const Inference>,
+}
+
+impl<'db> Walk<'db> {
+    fn reach(&mut self, specialization: Specialization) {
+        if self.seen.insert(specialization) {
+            self.reached.push(specialization);
+        }
+    }
+
+    fn frame(&mut self, inference: &'db Inference) {
+        for stmt in inference.stmts.iter().filter(|stmt| !matches!(stmt.info, CallInfo::None)) {
+            self.call(&stmt.info, inference.specialization.table);
+        }
+    }
+
+    fn call(&mut self, info: &'db CallInfo, table: MethodTable) {
+        info.walk(&mut |info| {
+            for callee in info.dispatch().into_iter().flat_map(|dispatch| &dispatch.callees) {
+                match &callee.target {
+                    Target::Inline(inference) => {
+                        if self.seen_private.insert(&**inference) {
+                            self.private.push(inference);
+                        }
+                        continue;
+                    }
+                    Target::Enclosing | Target::Skipped => continue,
+                    // It may have been a private frame, of which a folded call keeps nothing.
+                    Target::Concrete if !is_small_instance(callee.instance) => continue,
+                    &Target::ConstProp(arguments) => {
+                        self.reach(Specialization {
+                            instance: callee.matched.instance,
+                            arguments: Some(arguments),
+                            table,
+                        });
+                    }
+                    Target::General | Target::SemiConcrete(_) | Target::Concrete => {}
+                }
+                self.reach(Specialization::general(callee.instance, table));
+            }
+        });
+    }
+}

@@ -1,0 +1,144 @@
+//! Fills a graph from lowered or optimized code, inlining, folding and forwarding in the same pass.
+
+mod calls;
+mod copy;
+mod lowered;
+mod splat;
+
+use ir::ssa::{BlockId, ENTRY, Exit, Function, Kind, Value};
+use ir::{Fact, Inference};
+use smallvec::SmallVec;
+
+use crate::fold::Substitute;
+use crate::graph::{Draft, Graph};
+use crate::{Callees, Refinement};
+
+type Values = SmallVec<[Value; 8]>;
+
+#[derive(Default)]
+pub(crate) struct Buffers {
+    lowered: lowered::Tables,
+    /// The tables of the functions being copied, the innermost last.
+    copied_values: Vec<Value>,
+    copied_blocks: Vec<copy::CopiedBlock>,
+}
+
+pub(crate) fn from_lowered(
+    graph: &mut Graph,
+    buffers: &mut Buffers,
+    inference: &Inference,
+    callees: &mut dyn Callees,
+) -> Option<()> {
+    let def = callees.def(inference.specialization.instance.method);
+    graph.reset(inference.arguments.iter().map(|&fact| lattice::widen_slot_wrapper(fact)), def.is_vararg);
+    let mut tables = std::mem::take(&mut buffers.lowered);
+    let builder =
+        Builder { graph, buffers, callees, current: Some(ENTRY), propagates_inbounds: def.propagate_inbounds };
+    let outcome = lowered::translate(builder, &mut tables, inference);
+    buffers.lowered = tables;
+    outcome
+}
+
+pub(crate) fn from_refined(
+    graph: &mut Graph,
+    buffers: &mut Buffers,
+    function: &Function,
+    refinement: &Refinement,
+    callees: &mut dyn Callees,
+) {
+    graph.reset(function.arguments.iter().copied(), function.is_vararg);
+    graph.has_open_types = function.reads_static_params;
+    let mut builder = Builder { graph, buffers, callees, current: Some(ENTRY), propagates_inbounds: false };
+    let arguments: Values = (0..function.arguments.len() as u32).map(Value::Argument).collect();
+    for (block, value) in builder.copy(function, Some(refinement), &arguments, ir::ssa::Flags::empty()) {
+        builder.graph[block].exit = Exit::Return(value);
+    }
+}
+
+struct Builder<'a> {
+    graph: &'a mut Graph,
+    buffers: &'a mut Buffers,
+    callees: &'a mut dyn Callees,
+    /// Absent where control cannot arrive. Nothing is emitted there.
+    current: Option<BlockId>,
+    propagates_inbounds: bool,
+}
+
+/// The open blocks that reach one point, each with the value that it brings.
+type Arrivals = SmallVec<[(BlockId, Value); 4]>;
+
+impl Builder<'_> {
+    /// Appends an instruction, unless it folds. One that never completes ends the block.
+    #[inline]
+    fn emit(&mut self, draft: Draft, operands: &[Value]) -> Value {
+        let Some(block) = self.current else { return Value::Undefined };
+        if draft.fact == Fact::BOTTOM && !draft.kind.accepts_undefined() {
+            if draft.kind != Kind::Pi {
+                self.graph.append(block, draft, operands);
+            }
+            self.close(Exit::Unreachable);
+            return Value::Undefined;
+        }
+        if let Fact::Const(constant) = draft.fact {
+            if !draft.effects.is_removable_if_unused() {
+                self.graph.append(block, draft, operands);
+            }
+            return Value::Const(constant);
+        }
+        match self.graph.fold(&draft, operands) {
+            Some(substitute) => self.apply(substitute, draft.fact),
+            None => Value::Inst(self.graph.append(block, draft, operands)),
+        }
+    }
+
+    /// The value, of which inference knew `fact` at this point.
+    #[inline]
+    fn narrow(&mut self, value: Value, fact: Fact) -> Value {
+        self.apply(self.graph.substitute(value, fact), fact)
+    }
+
+    #[inline]
+    fn apply(&mut self, substitute: Substitute, fact: Fact) -> Value {
+        match (substitute, self.current) {
+            (Substitute::Itself(value), _) => value,
+            (Substitute::Narrowed(value, flags), Some(block)) => {
+                Value::Inst(self.graph.append(block, Draft { flags, ..Draft::total(Kind::Pi, fact) }, &[value]))
+            }
+            (Substitute::Narrowed(..), None) => Value::Undefined,
+        }
+    }
+
+    fn close(&mut self, exit: Exit) {
+        if let Some(block) = self.current.take() {
+            self.graph[block].exit = exit;
+        }
+    }
+
+    /// Goes on from where all of `arrivals` meet, with their value, of which inference knew `fact`.
+    fn join(&mut self, arrivals: &[(BlockId, Value)], fact: Fact) -> Value {
+        let value = match *arrivals {
+            [] => {
+                self.current = None;
+                return Value::Undefined;
+            }
+            [(block, value)] => {
+                self.current = Some(block);
+                value
+            }
+            _ => {
+                let meeting = self.graph.new_block();
+                self.current = Some(meeting);
+                let mut operands = Values::new();
+                for &(block, value) in arrivals {
+                    self.graph[block].exit = Exit::Goto(meeting);
+                    operands.extend([Value::Edge(block), value]);
+                }
+                self.emit(Draft::total(Kind::Phi, fact), &operands)
+            }
+        };
+        if fact == Fact::BOTTOM {
+            self.close(Exit::Unreachable);
+        }
+        self.apply(self.graph.reveal(value, fact), fact)
+    }
+}

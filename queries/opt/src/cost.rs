@@ -1,0 +1,111 @@
+//! Decides what is worth inlining, with the weights of Julia's `statement_cost` and `inline_cost`.
+
+use ir::ssa::{Exit, Function, Inst, Kind, Value};
+use ir::{Fact, Inlining, Instance, MethodDef, Op};
+use types::{Builtin, Intrinsic, Module, Ty, sym};
+
+use crate::fold::is_exact;
+
+const THRESHOLD: u32 = 100;
+const TUPLE_BONUS: u32 = 250;
+const STATIC_CALL: u32 = 20;
+const DYNAMIC_CALL: u32 = 1000;
+const LOOP: u32 = 40;
+
+/// Nothing larger is inlined, even on request, so that nested `@inline`s cannot grow exponentially.
+pub const MAX_INLINED_INSTS: usize = 20_000;
+
+/// Whether `function`, which is `instance` optimized and gives `result`, is inlined where no call site asks for it.
+pub fn is_worth_inlining(function: &Function, def: &MethodDef, instance: Instance, result: Fact) -> bool {
+    let is_declared = def.inlining == Inlining::Always;
+    if def.inlining == Inlining::Never || function.reads_static_params || (result == Fact::BOTTOM && !is_declared) {
+        return false;
+    }
+    if is_declared && instance.signature.is_dispatch_tuple() {
+        return true;
+    }
+    let mut budget = if is_declared { 20 * THRESHOLD } else { THRESHOLD };
+    let is_protocol = [sym!("iterate"), sym!("unsafe_convert"), sym!("cconvert")].contains(&def.name);
+    if is_protocol && (def.module == Module::BASE || def.module == Module::CORE) {
+        budget += 4 * THRESHOLD;
+    }
+    if function.blocks.values().any(|block| matches!(block.exit, Exit::Try { .. })) {
+        return false;
+    }
+    let mut cost = LOOP * function.back_edges().count() as u32;
+    for inst in function.insts.values() {
+        cost += cost_of(function, inst);
+        if cost > budget + TUPLE_BONUS {
+            return false;
+        }
+    }
+    let is_abstract_tuple = || !is_exact(result) && types::subtype(lattice::widenconst(result), Ty::TUPLE);
+    cost <= budget || (cost <= budget + TUPLE_BONUS && is_abstract_tuple())
+}
+
+fn cost_of(function: &Function, inst: &Inst) -> u32 {
+    let operands = function.operands_of(inst);
+    match inst.kind {
+        Kind::Intrinsic(intrinsic) => intrinsic_cost(function, intrinsic, &operands[1..]),
+        Kind::Builtin(builtin) if builtin != Builtin::Invoke => builtin_cost(function, builtin, &operands[1..]),
+        // A path that ends in an error is not part of the usual run.
+        Kind::Plain(Op::Call | Op::Invoke(_)) | Kind::Builtin(_) if inst.fact == Fact::BOTTOM => 0,
+        Kind::Plain(Op::Call) | Kind::Builtin(_) => DYNAMIC_CALL,
+        Kind::Plain(Op::ForeignCall { .. })
+            if operands[0].as_const().and_then(types::Const::as_symbol) == Some(sym!("jl_string_ptr")) =>
+        {
+            1
+        }
+        Kind::Plain(Op::Invoke(_) | Op::ForeignCall { .. }) => STATIC_CALL,
+        Kind::Plain(Op::CopyAst) => 100,
+        Kind::Plain(Op::Enter(_)) => 100 * DYNAMIC_CALL,
+        _ => 0,
+    }
+}
+
+fn builtin_cost(function: &Function, builtin: Builtin, arguments: &[Value]) -> u32 {
+    use Builtin::*;
+    let if_exact = |cost| if is_exact(function.fact_of(arguments[0])) { cost } else { DYNAMIC_CALL };
+    match builtin {
+        GetField | Tuple | GetGlobal | Throw | DoNotDelete | FieldType | GetBindingType => 0,
+        MemoryRefGet | MemoryRefIsAssigned if arguments.len() >= 2 => if_exact(1),
+        MemoryRefSet if arguments.len() >= 2 => if_exact(5),
+        TypeAssert if matches!(arguments, [_, Value::Const(_)]) => 1,
+        IfElse | Egal | IsDefined | SizeOf | NFields | SvecLen | SvecRef | TypeOf | Isa | MemoryRefNew => 1,
+        SetField | SwapField | ModifyField | ReplaceField | SetFieldOnce => 3,
+        SetGlobal | SwapGlobal | ModifyGlobal | ReplaceGlobal | SetGlobalOnce => 3,
+        TypeAssert => 4,
+        CompilerBarrier | Finalizer | MemoryRefOffset => 5,
+        Subtype | ApplyType | MemoryNew => 10,
+        Applicable => 40,
+        Expr | TypeVar => 100,
+        ThrowMethodError => DYNAMIC_CALL,
+        _ => STATIC_CALL,
+    }
+}
+
+fn intrinsic_cost(function: &Function, intrinsic: Intrinsic, arguments: &[Value]) -> u32 {
+    use Intrinsic::*;
+    let cost: u32 = match intrinsic {
+        Bitcast | SextInt | ZextInt | TruncInt | NegInt | NotInt => return 0,
+        Cglobal => return 5,
+        Llvmcall => return 10,
+        AddFloat | SubFloat | AddFloatFast | SubFloatFast | AbsFloat | CopysignFloat => 2,
+        EqFloat | NeFloat | LtFloat | LeFloat => 2,
+        CheckedSaddInt | CheckedUaddInt | CheckedSsubInt | CheckedUsubInt => 2,
+        MulInt => 3,
+        Pointerref | AtomicFence | AtomicPointerref => 4,
+        CheckedSmulInt | CheckedUmulInt | Pointerset => 5,
+        AtomicPointerset | AtomicPointerswap | AtomicPointermodify | AtomicPointerreplace => 5,
+        MulFloat | MulFloatFast | FmaFloat | MuladdFloat => 8,
+        DivFloat | DivFloatFast | CeilLlvm | FloorLlvm | TruncLlvm | RintLlvm => 10,
+        SdivInt | UdivInt | SremInt | UremInt | SqrtLlvm | SqrtLlvmFast => 20,
+        CheckedSdivInt | CheckedUdivInt | CheckedSremInt | CheckedUremInt => 40,
+        _ => 1,
+    };
+    // With all but one operand constant, an operation usually merges with those around it.
+    let variables = arguments.iter().filter(|argument| argument.as_const().is_none()).count();
+    let type_of = |&value: &Value| lattice::widenconst(function.fact_of(value));
+    let is_uniform = || arguments[1..].iter().all(|argument| type_of(argument) == type_of(&arguments[0]));
+    if arguments.len() >= 2 && variables <= 1 && is_uniform() { (cost - 1) / 2 } else { cost }
+}

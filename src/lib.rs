@@ -27,4 +27,4 @@ pub use answers::{Inferred, MatchedMethod, MethodList};
 pub use compilation::Compilation;
 pub use error::Error;
 pub use session::{Options, Session};
-pub use {image, infer, ir, load, salsa, syntax, types, world};
+pub use {check, image, infer, ir, load, salsa, syntax, types, world};

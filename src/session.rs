@@ -17,8 +17,6 @@ pub struct Options {
     /// The folder whose `Project.toml` names the dependencies.
     pub project: Option<PathBuf>,
     /// Loads a package's `test/runtests.jl` with it, and the installed triggers of its extensions.
-    pub loads_extras: bool,
-    /// Loads a package's `test/runtests.jl` with it, and the installed triggers of its extensions.
     pub loads_tests: bool,
     /// Records which queries run, for reports of what an edit recompiled.
     pub logs_queries: bool,
@@ -37,7 +35,6 @@ impl Session {
             project: options.project.clone(),
             loads_extras: options.loads_tests,
             logs_queries: options.logs_queries,
-            loads_extras: options.loads_extras,
         };
         Ok(Self { workspace: Workspace::new(system, options) })
     }
@@ -83,6 +80,12 @@ impl Session {
     pub fn methods(&mut self, call: &str) -> Result<MethodList, Error> {
         let signature = self.signature(call)?;
         Ok(MethodList::of(self.db(), signature, MethodTable::Global))
+    }
+
+    /// The diagnostics for every method and top-level statement, with the default settings. [`check::check`] has more.
+    pub fn check(&self) -> check::Report {
+        let config = check::Config::default();
+        check::check(&self.workspace, &check::Request { calls: &[], config: &config, threads: 1, progress: None })
     }
 
     /// The database that queries run on. A clone can be queried on another thread until the next edit.

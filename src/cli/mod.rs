@@ -2,6 +2,7 @@
 
 mod cache;
 mod calls;
+mod check;
 mod compile;
 mod infer;
 mod methods;
@@ -50,6 +51,8 @@ enum Command {
     Methods(methods::Arguments),
     /// Infer and optimize all that calls reach, and count what is left for run time
     Compile(compile::Arguments),
+    /// Report the errors in a file, a package or a folder, without running it
+    Check(check::Arguments),
     /// Execute a file in the sandbox
     Run(run::Arguments),
     /// Show or clear the cached images of Julia and its packages
@@ -109,6 +112,7 @@ fn dispatch(command: Command, settings: &Settings) -> Result<Status> {
         Command::Infer(arguments) => infer::run(&arguments, settings),
         Command::Methods(arguments) => methods::run(&arguments, settings),
         Command::Compile(arguments) => compile::run(&arguments, settings),
+        Command::Check(arguments) => check::run(&arguments, settings),
         Command::Run(arguments) => run::run(&arguments, settings),
         Command::Cache(arguments) => cache::run(&arguments, settings),
         Command::Completions { shell } => {

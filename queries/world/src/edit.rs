@@ -57,9 +57,7 @@ pub enum Change {
 impl Edit {
     pub fn subject(&self) -> Subject {
         match *self {
-            Self::Declare { global, .. } | Self::Publish(global, _) => {
-                Subject::Binding(global)
-            }
+            Self::Declare { global, .. } | Self::Publish(global, _) => Subject::Binding(global),
             Self::Use { module, .. } | Self::MarkIncomplete(module) | Self::SetOptions(module, _) => {
                 Subject::Module(module)
             }
@@ -78,7 +76,9 @@ impl Edit {
                 (Self::SetOptions(_, a), Self::SetOptions(_, b)) => a == b,
                 (Self::DefineMethod(_, a), Self::DefineMethod(_, b)) => a.rank == b.rank && a.code == b.code,
                 (Self::AddImage(a), Self::AddImage(b)) => std::ptr::eq(*a, *b),
-                (Self::MarkIncomplete(_), Self::MarkIncomplete(_)) | (Self::DeleteMethod(_), Self::DeleteMethod(_)) => true,
+                (Self::MarkIncomplete(_), Self::MarkIncomplete(_)) | (Self::DeleteMethod(_), Self::DeleteMethod(_)) => {
+                    true
+                }
                 _ => false,
             }
     }
@@ -217,8 +217,7 @@ impl State {
 
 impl BindingState {
     pub(crate) fn initial(world: &World, global: Global) -> Self {
-        let mut state =
-            Self { meaning: Meaning::Absent, visibility: Visibility::Private, place: None };
+        let mut state = Self { meaning: Meaning::Absent, visibility: Visibility::Private, place: None };
         let Some(binding) = world.image_of(global.module).and_then(|image| image.binding(*global)) else {
             return state;
         };

@@ -16,16 +16,17 @@ mod selection;
 mod table;
 
 pub use binding::{
-    Binding, BindingKind, Meaning, ModuleOptions, Visibility, binding_location, docstrings, image_constant, initial_value, meaning,
-    module_max_methods, module_names, module_options, module_usings, resolve_global, visibility,
+    Binding, BindingKind, Meaning, ModuleOptions, Visibility, binding_location, docstrings, image_constant,
+    initial_value, meaning, module_max_methods, module_names, module_options, module_usings, resolve_global,
+    visibility,
 };
 pub use code::{Definition, is_defined, method_body, method_def, method_location, method_source};
 pub use edit::{Change, Edit, Subject, apply, rebuild};
 pub use family::Family;
 pub use inputs::{World, images};
 pub use lookup::{
-    DispatchError, Matches, NO_LIMIT, declared_instance, dispatch, dispatch_among, intersecting_methods, invoke_target, match_method,
-    method_matches, overwriting_rank,
+    DispatchError, Matches, NO_LIMIT, declared_instance, dispatch, dispatch_among, intersecting_methods, invoke_target,
+    match_method, method_matches, overwriting_rank,
 };
 pub use place::{Anchor, Shift, Shifts, set_shifts};
 pub use printing::{Printing, script_module};

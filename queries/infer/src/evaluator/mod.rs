@@ -282,7 +282,7 @@ pub(crate) fn argument_type(signature: Ty, position: usize) -> Ty {
 }
 
 /// Stands for top-level code, which belongs to no method and has no arguments.
-pub(crate) fn root_instance(module: Module, body: Option<Arc<Body>>) -> Instance {
+pub fn root_instance(module: Module, body: Option<Arc<Body>>) -> Instance {
     let code = MethodCode { def: MethodDef::new(sym!("top-level scope"), module, 0, false), body };
     let (signature, origin) = (Ty::tuple(&[]), MethodOrigin::Opaque(Arc::new(code)));
     let method = Method::intern(MethodData { table: MethodTable::Global, signature, origin });

@@ -48,7 +48,7 @@ pub(super) fn argument_facts(def: &MethodDef, specialization: Specialization) ->
 }
 
 /// The argument slots for const-prop, if `given` says anything that the signature does not.
-pub(crate) fn constant_arguments(def: &MethodDef, instance: Instance, given: &[Fact]) -> Option<Facts> {
+pub fn constant_arguments(def: &MethodDef, instance: Instance, given: &[Fact]) -> Option<Facts> {
     let mut facts = signature_facts(instance.signature);
     if let Some(&tail) = facts.last().filter(|&&last| lattice::is_vararg(last)) {
         let known = given.len() - usize::from(given.last().is_some_and(|&last| lattice::is_vararg(last)));

@@ -16,7 +16,8 @@ use smallvec::SmallVec;
 use triomphe::Arc;
 use types::Ty;
 
-pub(crate) use self::entry::{FactList, closed, constant_arguments, signature_facts};
+pub use self::entry::constant_arguments;
+pub(crate) use self::entry::{FactList, closed, signature_facts};
 use self::flow::Flow;
 use self::slots::{SlotState, Slots};
 use crate::evaluator::{Evaluation, Evaluator, Site};

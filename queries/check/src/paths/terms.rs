@@ -1,0 +1,237 @@
+//! Expressions rebuilt from a body's statements, so that two spellings of the same one can be recognised.
+
+use std::hash::BuildHasherDefault;
+
+use indexmap::IndexSet;
+use ir::{Global, Inference, Op, Operand, SlotId, index_of, stmt_id};
+use rustc_hash::{FxHashMap, FxHasher};
+use smallvec::SmallVec;
+use types::Const;
+
+use crate::sites::{reachable, standard_name};
+
+/// Deeper expressions are not compared.
+const MAX_DEPTH: u8 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Term(u32);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Shape {
+    Slot(SlotId),
+    Const(Const),
+    Global(Global),
+    /// The function, then its arguments.
+    Call(SmallVec<[Term; 4]>),
+    /// `@isdefined` of a slot, or of anything else.
+    IsDefined(Option<SlotId>),
+    /// The value of a statement, equal to nothing else.
+    Other(u32),
+}
+
+bitflags::bitflags! {
+    /// The ways in which two values may stand to each other. Values without an order are "less or greater".
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub(super) struct Order: u8 {
+        const LESS = 1;
+        const EQUAL = 2;
+        const GREATER = 4;
+    }
+}
+
+/// What a branch found out. A plain `Bool` is compared with `true`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Test {
+    pub left: Term,
+    pub right: Term,
+    pub order: Order,
+}
+
+pub(super) struct Terms<'a> {
+    pub inference: &'a Inference,
+    shapes: IndexSet<Shape, BuildHasherDefault<FxHasher>>,
+    depths: Vec<u8>,
+    of_stmts: Vec<Term>,
+    of_operands: Vec<Term>,
+    /// For the left side of each test, the last statement after which no test of it can follow.
+    last_tests: FxHashMap<Term, usize>,
+}
+
+const TRUE: Term = Term(0);
+const NOTHING: Term = Term(1);
+const FIRST_SLOT: u32 = 2;
+
+impl<'a> Terms<'a> {
+    pub(super) fn of(inference: &'a Inference) -> Self {
+        let body = &inference.body;
+        let (shapes, depths, of_stmts, last_tests) = Default::default();
+        let mut terms =
+            Self { inference, shapes, depths, of_stmts, of_operands: vec![TRUE; body.operands.len()], last_tests };
+        let slots = (0..body.slots.len() as u32).map(|slot| Shape::Slot(SlotId(slot)));
+        for shape in [Const::TRUE, Const::NOTHING].map(Shape::Const).into_iter().chain(slots) {
+            terms.intern(shape, 0);
+        }
+        for at in 0..body.stmts.len() {
+            let term = terms.rebuild(at);
+            terms.of_stmts.push(term);
+        }
+        terms.find_tests();
+        terms
+    }
+
+    fn intern(&mut self, shape: Shape, depth: u8) -> Term {
+        let (index, is_new) = self.shapes.insert_full(shape);
+        self.depths.extend(is_new.then_some(depth));
+        Term(index as u32)
+    }
+
+    fn rebuild(&mut self, at: usize) -> Term {
+        let inference = self.inference;
+        let stmt = &inference.body.stmts[stmt_id(at)];
+        for index in stmt.operand_range() {
+            self.of_operands[index] = match (inference.body.operands[index], inference.operands[index].as_const()) {
+                // Whatever it is on this machine, it is another on the next.
+                (Operand::Global(global), _) if global.name.as_str() == "VERSION" => {
+                    self.intern(Shape::Global(global), 0)
+                }
+                (Operand::Slot(slot), _) => self.of_slot(slot),
+                (Operand::Ssa(id), None) if index_of(id) < at => self.of_stmts[index_of(id)],
+                (_, Some(constant)) | (Operand::Const(constant), _) => self.intern(Shape::Const(constant), 0),
+                (Operand::Global(global), _) => self.intern(Shape::Global(global), 0),
+                _ => self.intern(Shape::Other(at as u32), 0),
+            };
+        }
+        let operands: SmallVec<[Term; 4]> = self.of_operands[stmt.operand_range()].into();
+        let depth = 1 + operands.iter().map(|term| self.depths[term.0 as usize]).max().unwrap_or(0);
+        match (stmt.op, inference.body.operands_of(stmt)) {
+            (Op::Value, [_]) => operands[0],
+            (Op::Call, _) if depth <= MAX_DEPTH => self.intern(Shape::Call(operands), depth),
+            (Op::IsDefined, &[Operand::Slot(slot)]) => self.intern(Shape::IsDefined(Some(slot)), 0),
+            (Op::IsDefined, _) => self.intern(Shape::IsDefined(None), 0),
+            _ => self.intern(Shape::Other(at as u32), 0),
+        }
+    }
+
+    fn find_tests(&mut self) {
+        let body = &self.inference.body;
+        let back_edges = body.stmts.values().enumerate().filter_map(|(at, stmt)| {
+            stmt.op.jump_target().map(|target| index_of(target)..=at).filter(|span| !span.is_empty())
+        });
+        let loops: Vec<_> = back_edges.collect();
+        let statements: Vec<usize> = reachable(self.inference).collect();
+        // Backwards, so that a flag is known to be tested before the condition that it is set to is met.
+        for &at in statements.iter().rev() {
+            let stmt = &body.stmts[stmt_id(at)];
+            let condition = match (stmt.op, stmt.assigns) {
+                (Op::GotoIfNot(_), _) => self.of_operand(stmt.first_operand as usize),
+                (_, Some(slot)) if self.is_tested(self.of_slot(slot)) => self.of_stmt(at),
+                _ => continue,
+            };
+            let end = loops.iter().filter(|span| span.contains(&at)).map(|span| *span.end()).max().unwrap_or(at);
+            let last = self.last_tests.entry(self.test(condition, true).left).or_default();
+            *last = end.max(*last);
+        }
+    }
+
+    pub(super) fn shape(&self, term: Term) -> &Shape {
+        &self.shapes[term.0 as usize]
+    }
+
+    pub(super) fn of_slot(&self, slot: SlotId) -> Term {
+        Term(FIRST_SLOT + slot.0)
+    }
+
+    pub(super) fn of_stmt(&self, at: usize) -> Term {
+        self.of_stmts[at]
+    }
+
+    pub(super) fn of_operand(&self, index: usize) -> Term {
+        self.of_operands[index]
+    }
+
+    pub(super) fn operands_of(&self, at: usize) -> &[Term] {
+        &self.of_operands[self.inference.body.stmts[stmt_id(at)].operand_range()]
+    }
+
+    pub(super) fn constant(&self, term: Term) -> Option<Const> {
+        if let Shape::Const(constant) = *self.shape(term) { Some(constant) } else { None }
+    }
+
+    pub(super) fn is_tested(&self, term: Term) -> bool {
+        self.last_tests.contains_key(&term)
+    }
+
+    pub(super) fn is_tested_from(&self, term: Term, at: usize) -> bool {
+        self.last_tests.get(&term).is_some_and(|&last| last >= at)
+    }
+
+    /// The standard name of the function, or an empty one, and the arguments.
+    pub(super) fn call(&self, term: Term) -> Option<(&'static str, &[Term])> {
+        let Shape::Call(parts) = self.shape(term) else { return None };
+        let (&function, arguments) = parts.split_first()?;
+        Some((self.constant(function).and_then(standard_name).unwrap_or(""), arguments))
+    }
+
+    pub(super) fn any_part(&self, term: Term, is_wanted: &impl Fn(Term) -> bool) -> bool {
+        is_wanted(term)
+            || matches!(self.shape(term), Shape::Call(parts) if parts.iter().any(|&part| self.any_part(part, is_wanted)))
+    }
+
+    pub(super) fn contains(&self, term: Term, part: Term) -> bool {
+        self.any_part(term, &|inner| inner == part)
+    }
+
+    /// What is known where `condition` is `holds`.
+    pub(super) fn test(&self, condition: Term, holds: bool) -> Test {
+        let (left, right, order) = match self.call(condition) {
+            Some(("!" | "not_int", &[inner])) => return self.test(inner, !holds),
+            Some(("isnothing", &[value])) => (value, NOTHING, Order::EQUAL),
+            Some(("==" | "===" | "isequal", &[a, b])) => (a, b, Order::EQUAL),
+            Some(("!=" | "!==", &[a, b])) => (a, b, !Order::EQUAL),
+            Some(("<", &[a, b]) | (">", &[b, a])) => (a, b, Order::LESS),
+            Some(("<=", &[a, b]) | (">=", &[b, a])) => (a, b, !Order::GREATER),
+            _ => (condition, TRUE, Order::EQUAL),
+        };
+        let order = if holds { order } else { !order };
+        let rank = |term| (self.constant(term).is_some(), term);
+        if rank(left) <= rank(right) {
+            return Test { left, right, order };
+        }
+        let mirrored = [(Order::LESS, Order::GREATER), (Order::EQUAL, Order::EQUAL), (Order::GREATER, Order::LESS)];
+        let order = mirrored.into_iter().filter(|&(from, _)| order.contains(from)).map(|(_, to)| to).collect();
+        Test { left: right, right: left, order }
+    }
+
+    /// The condition of a test of a plain `Bool`, and its value.
+    pub(super) fn predicate(&self, test: Test) -> Option<(Term, bool)> {
+        (test.right == TRUE).then_some((test.left, test.order == Order::EQUAL))
+    }
+
+    /// Whether the test has found that something exists, or is about the version of Julia.
+    pub(super) fn is_inquiry(&self, test: Test) -> bool {
+        let is_version = |term| matches!(self.shape(term), Shape::Global(global) if global.name.as_str() == "VERSION");
+        let is_found = match self.predicate(test) {
+            Some((condition, _)) if self.is_box_test(condition) => return test.order != Order::EQUAL,
+            Some((condition, true)) => match self.call(condition) {
+                Some(("isdefined", &[holder, _])) => self.constant(holder).is_some(),
+                Some((name, _)) => {
+                    matches!(name, "applicable" | "hasmethod" | "hasproperty" | "hasfield" | "isdefinedglobal")
+                }
+                None => *self.shape(condition) == Shape::IsDefined(None),
+            },
+            _ => false,
+        };
+        is_found || is_version(test.left) || is_version(test.right)
+    }
+
+    /// Lowering tests a captured variable before each read, and nothing is known about who has set it.
+    fn is_box_test(&self, condition: Term) -> bool {
+        let is_contents =
+            |name| self.constant(name).and_then(Const::as_symbol).is_some_and(|name| name.as_str() == "contents");
+        matches!(self.call(condition), Some(("isdefined", &[_, name])) if is_contents(name))
+    }
+
+    pub(super) fn proves_defined(&self, test: Test, slot: SlotId) -> bool {
+        matches!(self.predicate(test), Some((condition, true)) if *self.shape(condition) == Shape::IsDefined(Some(slot)))
+    }
+}

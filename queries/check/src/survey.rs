@@ -1,0 +1,231 @@
+//! The query of this crate: for each frame of one inference query, what is wrong in it and where it leads.
+//!
+//! It reads inference alone, never another survey, so it has no cycles.
+
+use infer::Db;
+use ir::{Fact, Inference, Op, Operand, Specialization, Target, stmt_id};
+use rustc_hash::FxHashMap;
+use triomphe::Arc;
+use types::Ty;
+
+use crate::blame::{Cause, may_throw_on_contents, why_it_throws};
+use crate::fault::{self, Fault};
+use crate::paths::{Paths, caught_statements};
+use crate::sites::{Home, Site, home, is_users, is_users_type, mentions, operand_facts, reachable, sites};
+
+#[salsa::interned(revisions = usize::MAX, debug)]
+pub(crate) struct Key<'db> {
+    #[returns(copy)]
+    pub(crate) specialization: Specialization,
+}
+
+/// The frame of an inference query, or one that is private to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FrameId {
+    pub owner: Specialization,
+    /// 0 is the owner's own frame.
+    pub index: u32,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Frame {
+    pub inference: Arc<Inference>,
+    /// Empty for library code.
+    pub findings: Vec<Finding>,
+    /// The calls that may lead to the user's code.
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Finding {
+    pub at: u32,
+    /// The index of the operand that is at fault, if one is.
+    pub operand: Option<u32>,
+    pub cause: Cause,
+    /// Whether the statement throws whenever it is reached.
+    pub is_certain: bool,
+    /// The union, and the member of it for which the statement throws.
+    pub member: Option<(Ty, Ty)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Edge {
+    pub at: u32,
+    /// Which of the statement's [`sites`] it is.
+    pub site: u32,
+    pub target: FrameId,
+    /// The callee with constants that inference did not pass on, which may rule out its faults.
+    pub sharper: Option<Specialization>,
+}
+
+impl FrameId {
+    pub(crate) fn of(owner: Specialization) -> Self {
+        Self { owner, index: 0 }
+    }
+
+    pub(crate) fn get(self, db: &dyn Db) -> &Frame {
+        &survey(db, Key::new(db, self.owner))[self.index as usize]
+    }
+}
+
+#[salsa::tracked(returns(ref), no_eq)]
+fn survey<'db>(db: &'db dyn Db, key: Key<'db>) -> Box<[Frame]> {
+    let owner = key.specialization(db);
+    let _span = tracing::debug_span!("check", signature = %owner.instance.signature).entered();
+    let mut pending = vec![infer::infer(db, owner)];
+    let mut indices = FxHashMap::default();
+    let mut frames = Vec::new();
+    while let Some(&inference) = pending.get(frames.len()) {
+        let frame_id = |home| match home {
+            Home::Query(specialization) => FrameId::of(specialization),
+            Home::Private(private) => {
+                let index = *indices.entry(private.specialization).or_insert_with(|| {
+                    pending.push(private);
+                    pending.len() as u32 - 1
+                });
+                FrameId { owner, index }
+            }
+        };
+        let edges = edges(db, inference, frame_id);
+        let is_own = is_users(inference.specialization.instance.method) && !fault::is_default_constructor(inference);
+        let findings = if is_own { findings(db, inference) } else { Vec::new() };
+        frames.push(Frame { inference: inference.clone(), findings, edges });
+    }
+    frames.into()
+}
+
+fn edges<'a>(db: &dyn Db, inference: &'a Inference, mut frame_id: impl FnMut(Home<'a>) -> FrameId) -> Vec<Edge> {
+    let caught = caught_statements(inference);
+    let mut edges = Vec::new();
+    for at in reachable(inference).filter(|&at| !inference.stmts[at].effects.is_nothrow() && !caught.contains(at)) {
+        for (site, index) in sites(inference, at).into_iter().zip(0..) {
+            let Some(callee) = site.sole_callee().filter(|callee| !callee.effects.is_nothrow()) else { continue };
+            let is_own = is_users(callee.instance.method);
+            // Library code comes back to the user's only through the user's types and functions.
+            if !is_own && !mentions(callee.instance.signature, &|ty| is_users_type(db, ty)) {
+                continue;
+            }
+            let Some(home) = home(callee, inference) else { continue };
+            let lacks_constants = !matches!(callee.target, Target::ConstProp(_) | Target::Inline(_));
+            let sharper = (is_own && lacks_constants).then(|| site.with_constants(db, callee, inference)).flatten();
+            edges.push(match sharper {
+                Some(sharper) if callee.result == Fact::BOTTOM => {
+                    Edge { at: at as u32, site: index, target: FrameId::of(sharper), sharper: None }
+                }
+                _ => Edge { at: at as u32, site: index, target: frame_id(home), sharper },
+            });
+        }
+    }
+    edges
+}
+
+fn findings(db: &dyn Db, inference: &Inference) -> Vec<Finding> {
+    let caught = caught_statements(inference);
+    let mut examiner = Examiner { db, inference, paths: Paths::new(db, inference), findings: Vec::new() };
+    for at in reachable(inference)
+        .filter(|&at| !inference.stmts[at].effects.is_nothrow() || inference.stmts[at].result == Fact::BOTTOM)
+    {
+        examiner.globals(at);
+        // Code that catches its own errors may be probing for them.
+        if !caught.contains(at) {
+            examiner.locals(at);
+            examiner.operation(at);
+        }
+    }
+    examiner.findings
+}
+
+struct Examiner<'a> {
+    db: &'a dyn Db,
+    inference: &'a Inference,
+    paths: Paths<'a>,
+    findings: Vec<Finding>,
+}
+
+impl Examiner<'_> {
+    /// Reports what goes wrong whatever path leads to it, unless each such path has first asked whether it would.
+    fn report(&mut self, at: usize, operand: Option<u32>, cause: Cause, is_certain: bool) {
+        if self.paths.is_unguarded(at) {
+            self.findings.push(Finding { at: at as u32, operand, cause, is_certain, member: None });
+        }
+    }
+
+    fn globals(&mut self, at: usize) {
+        for (global, operand) in fault::globals_read(self.inference, at) {
+            if fault::is_undefined(self.db, global) {
+                self.report(at, operand, Fault::UndefinedGlobal(global).into(), true);
+            }
+        }
+    }
+
+    fn locals(&mut self, at: usize) {
+        let Inference { body, operands, maybe_undefined, .. } = self.inference;
+        for index in body.stmts[stmt_id(at)].operand_range() {
+            let Operand::Slot(slot) = body.operands[index] else { continue };
+            if maybe_undefined.binary_search(&(index as u32)).is_ok()
+                && !body.slots[slot.index()].name.as_str().is_empty()
+                && self.paths.may_be_undefined(at, slot)
+            {
+                let (cause, is_certain) = (Fault::UndefinedLocal(slot).into(), operands[index] == Fact::BOTTOM);
+                self.findings.push(Finding {
+                    at: at as u32,
+                    operand: Some(index as u32),
+                    cause,
+                    is_certain,
+                    member: None,
+                });
+            }
+        }
+    }
+
+    fn operation(&mut self, at: usize) {
+        let inference = self.inference;
+        let stmt = &inference.body.stmts[stmt_id(at)];
+        let sites = sites(inference, at);
+        if !sites.is_empty() {
+            return self.call(at, &sites);
+        }
+        let is_branch = matches!(stmt.op, Op::GotoIfNot(_));
+        let condition = is_branch.then_some(stmt.first_operand);
+        if inference.stmts[at].result == Fact::BOTTOM {
+            if let Some(fault) = fault::of_builtin(inference, at) {
+                self.report(at, condition, fault.into(), true);
+            }
+        } else if is_branch {
+            let union = lattice::widenconst(operand_facts(inference, at)[0]);
+            let mut members = union.members().iter().copied().filter(|&member| types::disjoint(member, Ty::BOOL));
+            if let Some(member) = members.find(|&member| self.paths.may_hold(at, 0, member)) {
+                let (cause, member) = (Fault::NonBoolean(member).into(), Some((union, member)));
+                self.findings.push(Finding { at: at as u32, operand: condition, cause, is_certain: false, member });
+            }
+        }
+    }
+
+    fn call(&mut self, at: usize, sites: &[Site<'_>]) {
+        let (db, inference) = (self.db, self.inference);
+        // The call that rejects a keyword is the fault of whoever passed it.
+        if fault::of_keywords(inference, at).is_some() {
+            return;
+        }
+        let cause_of = |&site: &Site<'_>| match site.sole_callee() {
+            _ if site.always_throws() => why_it_throws(db, inference, site),
+            Some(callee) if !is_users(callee.instance.method) => may_throw_on_contents(db, inference, callee),
+            _ => None,
+        };
+        let causes: Vec<_> = sites.iter().map(cause_of).collect();
+        let all_fail = sites.iter().zip(&causes).all(|(site, cause)| site.always_throws() && cause.is_some());
+        for (site, cause) in sites.iter().zip(causes) {
+            let Some(cause) = cause else { continue };
+            if all_fail || !site.is_arm {
+                return self.report(at, None, cause, site.always_throws());
+            }
+            if self.paths.may_take(at, site) {
+                let union_of = |position: usize| lattice::widenconst(site.arguments[position]);
+                // Of several unions, the one that may be `nothing` is the likely culprit.
+                let culprit = site.members().min_by_key(|&(_, member)| member != Ty::NOTHING);
+                let member = culprit.map(|(position, member)| (union_of(position), member));
+                return self.findings.push(Finding { at: at as u32, operand: None, cause, is_certain: false, member });
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! A report as a SARIF 2.1.0 log.
+
+use std::path::Path;
+
+use check::Code;
+use serde_json::{Value, json};
+
+use super::record::{Call, Record};
+
+pub fn log(records: &[Record<'_>]) -> Value {
+    let rule = |code: &Code| json!({ "id": code.name(), "shortDescription": { "text": code.summary() } });
+    let rules: Vec<_> = Code::ALL.iter().map(rule).collect();
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": "julienne", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+            "columnKind": "unicodeCodePoints",
+            "results": records.iter().map(result).collect::<Vec<_>>(),
+        }],
+    })
+}
+
+fn result(record: &Record<'_>) -> Value {
+    let Record { line, column, end_line, end_column, .. } = record;
+    let region = json!({ "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column });
+    let text =
+        std::iter::once(record.message).chain(record.notes.iter().map(String::as_str)).collect::<Vec<_>>().join("\n");
+    let mut result = json!({
+        "ruleId": record.code,
+        "level": if matches!(record.severity, "error" | "warning") { record.severity } else { "note" },
+        "message": { "text": text },
+        "locations": [{ "physicalLocation": place(&record.file, region) }],
+    });
+    if !record.trace.is_empty() {
+        let step = |call: &Call<'_>| {
+            let physical = place(&call.file, json!({ "startLine": call.line.max(1) }));
+            json!({ "location": { "physicalLocation": physical, "message": { "text": call.call } } })
+        };
+        result["codeFlows"] =
+            json!([{ "threadFlows": [{ "locations": record.trace.iter().map(step).collect::<Vec<_>>() }] }]);
+    }
+    result
+}
+
+fn place(file: &str, region: Value) -> Value {
+    json!({ "artifactLocation": { "uri": uri(file) }, "region": region })
+}
+
+/// A relative path stays relative, as code scanning wants it.
+fn uri(file: &str) -> String {
+    let escape = |byte: u8| match byte {
+        _ if byte == std::path::MAIN_SEPARATOR as u8 => "/".to_owned(),
+        _ if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    let escaped: String = file.bytes().map(escape).collect();
+    if Path::new(file).is_absolute() { format!("file:///{}", escaped.trim_start_matches('/')) } else { escaped }
+}

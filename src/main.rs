@@ -1,6 +1,7 @@
 //! The `julienne` command.
 
 mod cli;
+mod lsp;
 
 use std::process::ExitCode;
 

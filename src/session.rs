@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use image::Image;
 use ir::MethodTable;
-use load::{Database, Diagnostic, Execution, Update, Workspace};
+use load::{Database, Diagnostic, Update, Workspace};
 use types::Ty;
 
 use crate::{Error, Inferred, MethodList, call};

@@ -1,8 +1,9 @@
 //! The command line: what all commands share. Each command has a module with its `Arguments` and its `run`.
 
 mod cache;
-mod calls;
+pub mod calls;
 mod check;
+mod code;
 mod compile;
 mod infer;
 mod methods;
@@ -53,8 +54,16 @@ enum Command {
     Compile(compile::Arguments),
     /// Report the errors in a file, a package or a folder, without running it
     Check(check::Arguments),
+    /// Show the code of calls: annotated source, or lowered, typed or optimized IR
+    Code(code::Arguments),
     /// Execute a file in the sandbox
     Run(run::Arguments),
+    /// Run the language server on stdin and stdout
+    Lsp {
+        /// Accepted because many editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Show or clear the cached images of Julia and its packages
     Cache(cache::Arguments),
     /// Print a completion script for a shell
@@ -113,6 +122,8 @@ fn dispatch(command: Command, settings: &Settings) -> Result<Status> {
         Command::Methods(arguments) => methods::run(&arguments, settings),
         Command::Compile(arguments) => compile::run(&arguments, settings),
         Command::Check(arguments) => check::run(&arguments, settings),
+        Command::Code(arguments) => code::run(&arguments, settings),
+        Command::Lsp { .. } => crate::lsp::run(settings),
         Command::Run(arguments) => run::run(&arguments, settings),
         Command::Cache(arguments) => cache::run(&arguments, settings),
         Command::Completions { shell } => {

@@ -1,0 +1,254 @@
+//! What is known about each file, gathered once between two edits: its tree, its code, and that code's inferences.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use ir::ValueSite;
+use ir::{Fact, Inference, Location, Method, MethodTable, Occurrence, Op, SourceMap, Specialization, StmtInference};
+use load::{Database, SourceFile, Statement, Workspace};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use syntax::{Ast, Kind};
+use text_size::TextRange;
+use triomphe::Arc;
+use types::{Module, Symbol, Ty};
+
+use crate::reach::Reach;
+
+/// What answers share. Call [`Cache::forget`] after every edit of the workspace.
+#[derive(Default)]
+pub struct Cache {
+    /// A tree outlives edits to other files.
+    trees: RefCell<FxHashMap<Symbol, (Arc<SourceFile>, Ast)>>,
+    files: RefCell<FxHashMap<Symbol, Rc<FileCode>>>,
+    reach: OnceCell<Reach>,
+}
+
+impl Cache {
+    pub fn forget(&mut self) {
+        self.files.get_mut().clear();
+        self.reach.take();
+    }
+
+    /// For a view of one call: generic code shows the types that this call gives it.
+    pub(crate) fn with_reach(reach: Reach) -> Self {
+        Self { reach: reach.into(), ..Self::default() }
+    }
+}
+
+/// The entry to all answers that leave the workspace as it is.
+#[derive(Clone, Copy)]
+pub struct Analysis<'a> {
+    pub(crate) workspace: &'a Workspace,
+    cache: &'a Cache,
+}
+
+pub(crate) struct FileCode {
+    pub file: Arc<SourceFile>,
+    pub tree: Ast,
+    pub units: Vec<Unit>,
+    /// With the index of the unit. A definition with keywords or defaults lowers to several that share names.
+    occurrences: FxHashMap<TextRange, SmallVec<[(usize, Occurrence); 1]>>,
+}
+
+/// A method or a top-level statement.
+pub(crate) struct Unit {
+    pub code: Code,
+    pub source: Arc<SourceMap>,
+    frames: OnceCell<Vec<Arc<Inference>>>,
+}
+
+pub(crate) enum Code {
+    Method(Method),
+    Statement(Statement),
+}
+
+impl Unit {
+    pub fn method(&self) -> Option<Method> {
+        if let Code::Method(method) = self.code { Some(method) } else { None }
+    }
+
+    /// A top-level statement may be anywhere: only its own statements say where.
+    pub fn may_contain(&self, range: TextRange) -> bool {
+        self.source.definition.range.is_none_or(|own| own.contains_range(range))
+    }
+}
+
+impl FileCode {
+    pub fn name(&self) -> Symbol {
+        self.file.name
+    }
+
+    pub fn text(&self, range: TextRange) -> &str {
+        self.file.text.get(std::ops::Range::from(range)).unwrap_or_default()
+    }
+
+    pub fn location(&self, range: TextRange) -> Location {
+        let before = self.file.text.as_bytes().get(..range.start().into()).unwrap_or_default();
+        Location { file: self.name(), line: 1 + memchr::memchr_iter(b'\n', before).count() as u32, range: Some(range) }
+    }
+
+    pub fn occurrences_at(&self, range: TextRange) -> impl Iterator<Item = (&Unit, &Occurrence)> {
+        self.occurrences.get(&range).into_iter().flatten().map(|(index, occurrence)| (&self.units[*index], occurrence))
+    }
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(workspace: &'a Workspace, cache: &'a Cache) -> Self {
+        Self { workspace, cache }
+    }
+
+    /// Does the work that the first answer about `file` would otherwise wait for.
+    pub fn prepare(self, file: Symbol) {
+        self.code(file);
+        self.reach();
+    }
+
+    pub(crate) fn db(self) -> &'a Database {
+        self.workspace.db()
+    }
+
+    pub(crate) fn show(self, ty: Ty) -> String {
+        ty.show(&world::Printing(self.db()))
+    }
+
+    pub(crate) fn module_at(self, file: Symbol, offset: text_size::TextSize) -> Module {
+        self.workspace.module_at(file, offset.into()).unwrap_or(Module::MAIN)
+    }
+
+    pub(crate) fn tree(self, file: &Arc<SourceFile>) -> Ast {
+        let mut trees = self.cache.trees.borrow_mut();
+        match trees.get(&file.name) {
+            Some((known, tree)) if Arc::ptr_eq(known, file) => tree.clone(),
+            _ => {
+                let (tree, _) = syntax::parse_file(&file.text, file.name);
+                trees.insert(file.name, (file.clone(), tree.clone()));
+                tree
+            }
+        }
+    }
+
+    pub(crate) fn code(self, name: Symbol) -> Option<Rc<FileCode>> {
+        if let Some(code) = self.cache.files.borrow().get(&name) {
+            return Some(code.clone());
+        }
+        let file = self.workspace.file(name)?.clone();
+        let db = self.db();
+        let is_here = |method: &Method| world::method_location(db, *method).is_some_and(|place| place.file == name);
+        let methods = self.workspace.methods().into_iter().filter(is_here);
+        let methods = methods.filter_map(|method| Some((Code::Method(method), world::method_source(db, method)?)));
+        let statements =
+            self.workspace.statements().filter(|statement| statement.source.definition.file == name).map(|statement| {
+                let source = statement.source.clone();
+                (Code::Statement(statement), source)
+            });
+        let units: Vec<Unit> =
+            methods.chain(statements).map(|(code, source)| Unit { code, source, frames: OnceCell::new() }).collect();
+        let mut occurrences: FxHashMap<_, SmallVec<_>> = FxHashMap::default();
+        for (index, unit) in units.iter().enumerate() {
+            for occurrence in &unit.source.occurrences {
+                occurrences.entry(occurrence.range).or_default().push((index, *occurrence));
+            }
+        }
+        let code = Rc::new(FileCode { tree: self.tree(&file), file, units, occurrences });
+        self.cache.files.borrow_mut().insert(name, code.clone());
+        Some(code)
+    }
+
+    fn reach(self) -> &'a Reach {
+        self.cache.reach.get_or_init(|| {
+            let db = self.db();
+            let methods = self.workspace.methods().into_iter().filter_map(|method| declared_frame(db, method));
+            let statements = self.workspace.statements().filter_map(|statement| statement_frame(db, &statement));
+            Reach::from_callers(db, methods.chain(statements))
+        })
+    }
+
+    /// The inferences to show for a unit: the concrete specializations that the workspace calls, or else the one
+    /// for the declared signature. Their tables are aligned with the unit's source map.
+    pub(crate) fn frames(self, unit: &Unit) -> &[Arc<Inference>] {
+        unit.frames.get_or_init(|| match &unit.code {
+            Code::Statement(statement) => statement_frame(self.db(), statement).into_iter().collect(),
+            Code::Method(method) if world::method_def(self.db(), *method).generator.is_some() => Vec::new(),
+            Code::Method(method) => {
+                let called = if method.signature.is_dispatch_tuple() { &[] } else { self.reach().frames(*method) };
+                if called.is_empty() {
+                    declared_frame(self.db(), *method).into_iter().collect()
+                } else {
+                    called.to_vec()
+                }
+            }
+        })
+    }
+
+    /// What the name at `range` holds, in each specialization.
+    pub(crate) fn facts_of_name(self, code: &FileCode, range: TextRange) -> Vec<Fact> {
+        let mut found: Vec<_> = code.occurrences_at(range).collect();
+        // Of the methods that one definition makes, the one with the body knows most.
+        if let Some(size) = found.iter().map(|(unit, _)| unit.source.occurrences.len()).max() {
+            found.retain(|(unit, _)| unit.source.occurrences.len() == size);
+        }
+        let facts = found.into_iter().flat_map(|(unit, occurrence)| {
+            self.frames(unit).iter().filter_map(|frame| match occurrence.value {
+                ValueSite::Operand(index) => frame.operands.get(index as usize).copied(),
+                ValueSite::Stmt(id) => frame.stmts.get(ir::index_of(id)).map(|stmt| stmt.result),
+                ValueSite::Argument(slot) => frame.arguments.get(slot.index()).copied(),
+                ValueSite::None => None,
+            })
+        });
+        facts.filter(|&fact| fact != Fact::BOTTOM).collect()
+    }
+
+    /// The call that gives the expression at `range` its value, in each specialization that reaches it.
+    pub(crate) fn calls_at<'c>(self, code: &'c FileCode, range: TextRange) -> Vec<&'c StmtInference> {
+        let mut calls = Vec::new();
+        for unit in code.units.iter().filter(|unit| unit.may_contain(range)) {
+            if !unit.source.stmts.iter().any(|place| place.range == Some(range)) {
+                continue;
+            }
+            for frame in self.frames(unit) {
+                let mut stmts = unit.source.stmts.iter().zip(frame.body.stmts.values()).zip(&frame.stmts).rev();
+                let last = stmts.find(|((place, stmt), _)| place.range == Some(range) && stmt.op == Op::Call);
+                calls.extend(last.map(|(_, inferred)| inferred).filter(|inferred| inferred.is_reachable));
+            }
+        }
+        calls
+    }
+
+    /// The type of an expression over all specializations, where inference has one.
+    pub(crate) fn type_of(self, code: &FileCode, expression: &Ast) -> Option<Ty> {
+        let range = expression.span.range;
+        let facts = match &expression.kind {
+            Kind::Int(_) => return Some(Ty::INT64),
+            Kind::Bool(_) => return Some(Ty::BOOL),
+            Kind::String(_) => return Some(Ty::STRING),
+            Kind::Value(value) => return Some(value.type_of()),
+            Kind::Quote(quoted) if quoted.as_symbol().is_some() => return Some(Ty::SYMBOL),
+            Kind::Symbol(_) => self.facts_of_name(code, range),
+            _ => self.calls_at(code, range).iter().map(|call| call.result).collect(),
+        };
+        let types = distinct_types(&facts);
+        (!types.is_empty()).then(|| Ty::union(&types))
+    }
+}
+
+pub(crate) fn distinct_types(facts: &[Fact]) -> Vec<Ty> {
+    distinct(facts.iter().map(|&fact| lattice::widenconst(fact)))
+}
+
+/// Without repeats, in the order of first appearance.
+pub(crate) fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+}
+
+pub(crate) fn declared_frame(db: &Database, method: Method) -> Option<Arc<Inference>> {
+    let instance = world::match_method(method, method.signature)?.instance;
+    Some(infer::infer(db, Specialization::general(instance, MethodTable::Global)).clone())
+}
+
+/// Statements that define functions are many, and say nothing that their methods do not.
+fn statement_frame(db: &Database, statement: &Statement) -> Option<Arc<Inference>> {
+    let defines = statement.body.stmts.values().any(|stmt| stmt.op == Op::DeclareFunction);
+    (!defines).then(|| Arc::new(infer::infer_thunk(db, statement.module, statement.body.clone())))
+}

@@ -129,6 +129,17 @@ pub(crate) fn of_builtin(inference: &Inference, at: usize) -> Option<Fault> {
     }
 }
 
+/// Why a splat that never gets to its call fails: one of its values cannot be iterated.
+pub(crate) fn of_splat(db: &dyn Db, inference: &Inference, at: usize) -> Option<Fault> {
+    let ("_apply_iterate", &[iterate, _, ref values @ ..]) = standard_call(inference, at)? else { return None };
+    let table = inference.specialization.table;
+    values.iter().find_map(|&value| {
+        let signature = lattice::signature_of(&[iterate, value]);
+        let found = world::method_matches(db, table, signature, 1).filter(|found| found.matches.is_empty())?;
+        of_lookup(db, table, &Split { signature, callee_count: 0, is_covered: false, is_ambiguous: found.is_ambiguous })
+    })
+}
+
 /// The type to show for a value: a type's is its kind.
 fn type_of(fact: Fact) -> Ty {
     let ty = lattice::widenconst(fact);

@@ -188,7 +188,7 @@ impl Examiner<'_> {
         let is_branch = matches!(stmt.op, Op::GotoIfNot(_));
         let condition = is_branch.then_some(stmt.first_operand);
         if inference.stmts[at].result == Fact::BOTTOM {
-            if let Some(fault) = fault::of_builtin(inference, at) {
+            if let Some(fault) = fault::of_builtin(inference, at).or_else(|| fault::of_splat(self.db, inference, at)) {
                 self.report(at, condition, fault.into(), true);
             }
         } else if is_branch {

@@ -21,6 +21,7 @@ mod answers;
 mod call;
 mod compilation;
 mod error;
+pub mod invalidation;
 mod session;
 
 pub use answers::{Inferred, MatchedMethod, MethodList};

@@ -6,9 +6,11 @@ mod check;
 mod code;
 mod compile;
 mod infer;
+mod invalidations;
 mod methods;
 mod output;
 mod run;
+mod watch;
 
 use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
@@ -56,6 +58,10 @@ enum Command {
     Check(check::Arguments),
     /// Show the code of calls: annotated source, or lowered, typed or optimized IR
     Code(code::Arguments),
+    /// Change the source, and show what is recompiled and why
+    Invalidations(invalidations::Arguments),
+    /// Recompile and check on every save
+    Watch(watch::Arguments),
     /// Execute a file in the sandbox
     Run(run::Arguments),
     /// Run the language server on stdin and stdout
@@ -124,6 +130,8 @@ fn dispatch(command: Command, settings: &Settings) -> Result<Status> {
         Command::Check(arguments) => check::run(&arguments, settings),
         Command::Code(arguments) => code::run(&arguments, settings),
         Command::Lsp { .. } => crate::lsp::run(settings),
+        Command::Invalidations(arguments) => invalidations::run(&arguments, settings),
+        Command::Watch(arguments) => watch::run(&arguments, settings),
         Command::Run(arguments) => run::run(&arguments, settings),
         Command::Cache(arguments) => cache::run(&arguments, settings),
         Command::Completions { shell } => {

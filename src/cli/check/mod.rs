@@ -14,6 +14,7 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use types::Ty;
 
+pub use self::baseline::leave_out;
 pub use self::render::{Format, print_report};
 use super::calls::{CallList, Unanswered, contain, print_answer};
 use super::{Settings, Status, output};

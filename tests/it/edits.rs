@@ -1,0 +1,147 @@
+//! After an edit only some statements are evaluated again, and the world is as if it had been loaded anew.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use expect_test::{Expect, expect};
+use julienne::load::FileText;
+use julienne::world::{self, Printing};
+use julienne::{Options, Session};
+
+fn session(files: &[(&str, &str)]) -> Session {
+    let mut session = Session::open(&Options::default()).unwrap();
+    files.iter().for_each(|(name, text)| drop(session.set_file_text(name, *text)));
+    session.load(files[0].0).unwrap();
+    session
+}
+
+/// Each method with its line and return type, and the diagnostics.
+fn describe(session: &mut Session) -> String {
+    let mut text = String::new();
+    for method in session.workspace().methods() {
+        let call = Printing(session.db()).call(method.signature);
+        let line = world::method_location(session.db(), method).unwrap().line;
+        let result = julienne::Inferred::of(session.db(), method.signature, method.table).return_type;
+        if !call.contains('@') {
+            writeln!(text, "{line}: {call} -> {result}").unwrap();
+        }
+    }
+    session
+        .load_diagnostics()
+        .iter()
+        .for_each(|found| writeln!(text, "{}: {:?}", found.location.line, found.problem).unwrap());
+    text
+}
+
+/// Replaces `old` by `new` in the last file.
+fn check(files: &[(&str, &str)], (old, new): (&str, &str), expected: Expect) {
+    let (&(name, text), others) = files.split_last().unwrap();
+    assert!(text.contains(old));
+    let next = text.replacen(old, new, 1);
+    let mut edited = session(files);
+    describe(&mut edited);
+    let update = edited.set_file_text(name, &*next);
+    let result = describe(&mut edited);
+    assert_eq!(result, describe(&mut session(&[others, &[(name, &next)]].concat())));
+    let places = update
+        .evaluated
+        .iter()
+        .map(|place| format!("{}:{}", Path::new(place.file.as_str()).file_stem().unwrap().display(), place.line));
+    expected.assert_eq(&format!("evaluated {}\n{result}", places.collect::<Vec<_>>().join(" ")));
+}
+
+fn check_one(source: &str, edit: (&str, &str), expected: Expect) {
+    check(&[("main.jl", source)], edit, expected);
+}
+
+#[test]
+fn a_body_is_all_that_is_evaluated() {
+    check_one("module M\nf(::Int) = 1\nf(::Char) = 2\ng() = f(1)\nend", ("= 1", "=\n 1.0"), expect![[""]]);
+}
+
+#[test]
+fn a_method_with_a_new_signature_goes_away() {
+    check_one("f(::Int) = 1\ng() = f(1)", ("Int", "Char"), expect![[""]]);
+}
+
+#[test]
+fn a_constant_reaches_the_statements_that_computed_with_it() {
+    check_one(
+        "size() = 2\nconst N = size()\nconst M = 3\nf(::Val{N}) = N\ng(::Val{M}) = M",
+        ("= 2", "= 5"),
+        expect![[""]],
+    );
+}
+
+#[test]
+fn a_statement_sees_only_what_precedes_it() {
+    check_one("f() = 1\nconst A = Val(f())\nf() = 2\ng() = A", ("f())", "f() + 10)"), expect![[""]]);
+}
+
+#[test]
+fn a_changed_struct_takes_its_methods_along() {
+    check_one("struct S\n x::Int\nend\nget(s::S) = s.x\nother() = 1", ("x::Int", "x::Char"), expect![[""]]);
+}
+
+#[test]
+fn an_eval_loop_follows_its_list() {
+    check_one("const NAMES = (:a, :b)\nfor name in NAMES\n @eval $name() = 1\nend", (":b", ":c"), expect![[""]]);
+}
+
+#[test]
+fn mutated_state_is_built_up_again() {
+    let source = "const NAMES = [:a]\npush!(NAMES, :b)\nkept() = 1\nfor name in NAMES\n @eval $name() = 1\nend\npush!(NAMES, :late)";
+    check_one(source, (":b", ":c"), expect![[""]]);
+    check_one(source, ("$name() = 1", "$name() = 1.0"), expect![[""]]);
+}
+
+#[test]
+fn a_line_number_in_a_value_follows_the_line() {
+    check_one("kept() = 1\nhere() = Val(@__LINE__)", ("kept", "\n\nkept"), expect![[""]]);
+}
+
+#[test]
+fn an_edit_in_an_included_file_reaches_the_code_after_the_include() {
+    let main = "for file in (\"part.jl\",)\n include(file)\n @eval f() = $(Val(invokelatest(getglobal, Main, :N)))\nend\ng(::Val{N}) = 1";
+    check(&[("main.jl", main), ("part.jl", "kept() = 1\nconst N = 1")], ("N = 1", "N = 2"), expect![[""]]);
+}
+
+#[test]
+fn a_new_export_changes_what_a_name_means() {
+    check_one(
+        "module M\nstruct Set end\nend\nusing .M\nf() = Set\nconst T = Dict",
+        ("end\nend", "end\nexport Set\nend"),
+        expect![[""]],
+    );
+}
+
+#[test]
+fn a_half_typed_definition_leaves_its_name_unknown() {
+    check_one("function f(x)\n x\nend\ng() = f(1)", (" x\n", " x +)\n"), expect![[""]]);
+}
+
+#[test]
+fn an_edit_can_join_a_statement_to_its_neighbour() {
+    check_one("a() = 1\nb() = 2\n'c'\nd() = 4", ("= 2", "= 2 +"), expect![[""]]);
+}
+
+#[test]
+fn files_may_appear_and_vanish() {
+    let folder = tempfile::tempdir().unwrap();
+    let (main, part) = (folder.path().join("main.jl"), folder.path().join("part.jl"));
+    std::fs::write(&main, "include(\"part.jl\")\ng() = f()").unwrap();
+    let mut session = Session::open(&Options::default()).unwrap();
+    session.load(&main).unwrap();
+    let missing = describe(&mut session);
+    expect![[""]].assert_eq(&missing);
+
+    let mut refresh = || {
+        assert_eq!(session.workspace().stale_files(), std::slice::from_ref(&part));
+        session.workspace_mut().change_files([(part.clone(), FileText::OnDisk)]);
+        describe(&mut session)
+    };
+    std::fs::write(&part, "f() = 1").unwrap();
+    assert_eq!(refresh(), "1: f() -> Int64\n2: g() -> Int64\n");
+    std::fs::remove_file(&part).unwrap();
+    assert_eq!(refresh(), missing);
+}

@@ -1,0 +1,170 @@
+//! Modules, imports, declarations, packages and folders, and what is reported when they go wrong.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use expect_test::{Expect, expect};
+use julienne::{Options, Session};
+
+/// Opens `path` among `files`, and lists the diagnostics and the return types of `calls`.
+fn check_folder(files: &[(&str, &str)], path: &str, options: Options, calls: &[&str], expected: Expect) {
+    let folder = tempfile::Builder::new().prefix("a földer ").tempdir().unwrap();
+    for (name, text) in files {
+        let file = folder.path().join(name);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+    }
+    let mut session = Session::open(&options).unwrap();
+    session.load(folder.path().join(path)).unwrap();
+    let mut text = String::new();
+    for found in session.load_diagnostics() {
+        let file = Path::new(found.location.file.as_str()).file_name().unwrap().display();
+        writeln!(text, "{file}:{}: {:?}: {}", found.location.line, found.problem, found.message).unwrap();
+    }
+    for call in calls {
+        let answer = session.infer(call).map_or_else(|error| error.to_string(), |inferred| inferred.return_type);
+        writeln!(text, "{call} -> {answer}").unwrap();
+    }
+    expected.assert_eq(&text.replace(folder.path().to_str().unwrap(), "…").replace('\\', "/"));
+}
+
+fn check(source: &str, calls: &[&str], expected: Expect) {
+    check_folder(&[("main.jl", source)], "main.jl", Options::default(), calls, expected);
+}
+
+#[test]
+fn every_form_of_import_resolves() {
+    let source = "
+module A
+export a, shared
+a() = 1; hidden() = 1.0; const shared = 'c'
+module Inner
+    using ..A: hidden as renamed
+    import ..A.a, ...Main
+    a(::Char) = renamed()
+end
+end
+baremodule B
+    export shared
+    const shared = 'c'
+    f() = sum
+end
+using .A, .B
+import .A.Inner as I, Base.Iterators
+agreeing() = shared
+unexported() = hidden()";
+    check(source, &["a()", "I.a(::Char)", "a(::Char)", "agreeing()", "unexported()", "B.f()"], expect![[""]]);
+}
+
+#[test]
+fn names_that_two_modules_export_are_ambiguous_and_cycles_end() {
+    let source = "
+module A; export x, y; const x = 1; end
+module B; using ..A; export x, y; const x = 2; end
+Core.eval(A, :(using ..B))
+using .A, .B
+clash() = x
+nowhere() = y";
+    check(source, &["clash()", "nowhere()"], expect![[""]]);
+}
+
+#[test]
+fn declarations_that_julia_refuses_are_reported_and_the_rest_loads() {
+    let source = "
+using Base: first
+first(::Nothing) = 1
+variable::Int = 1
+variable() = 1
+const variable = 2
+global variable::Char
+using .Nowhere
+struct Broken <: Int end
+@missing 1
+break
+f(::Undefined) = 1
+fine() = variable";
+    check(source, &["fine()"], expect![[""]]);
+}
+
+#[test]
+fn what_could_not_be_evaluated_is_unknown_and_not_undefined() {
+    let source = "const TEXT = read(`date`, String)\nuses() = TEXT\nother() = absent";
+    check(source, &["uses()", "other()"], expect![[""]]);
+}
+
+#[test]
+fn a_module_that_is_defined_again_starts_empty() {
+    check(
+        "module M\nf(::Int) = 1\nconst old = 1\nend\nmodule M\nf(x) = 'c'\ng() = old\nend",
+        &["M.f(::Int)", "M.g()"],
+        expect![[""]],
+    );
+}
+
+#[test]
+fn an_include_cycle_ends() {
+    let files = [("a.jl", "include(\"b.jl\")\nf() = 1"), ("b.jl", "include(\"a.jl\")\ninclude(\"gone.jl\")")];
+    check_folder(&files, "a.jl", Options::default(), &["f()"], expect![[""]]);
+}
+
+#[test]
+fn a_file_saved_on_windows_loads_alike() {
+    check(
+        "\u{feff}module M\r\nf() = \"\"\"\r\n a\r\n \"\"\"\r\nconst N = length(f())\r\ng() = Val(N)\r\nend",
+        &["M.g()"],
+        expect![[""]],
+    );
+}
+
+const PACKAGES: [(&str, &str); 8] = [
+    (
+        "Top/Project.toml",
+        "name = 'Top'\nuuid = '00000000-0000-0000-0000-0000000000a1'\n\
+         [deps]\nDep = '00000000-0000-0000-0000-0000000000a2'\nAbsent = '00000000-0000-0000-0000-0000000000a3'\n\
+         Random = '9a3f8284-a2c9-5f02-9a11-845980a1fd5c'\n\
+         [weakdeps]\nWeak = '00000000-0000-0000-0000-0000000000a4'\n[extensions]\nTopWeakExt = 'Weak'\n\
+         [sources]\nWeak = {path = '../Weak'}",
+    ),
+    (
+        "Top/Manifest.toml",
+        "manifest_format = '2.0'\n[[deps.Dep]]\nuuid = '00000000-0000-0000-0000-0000000000a2'\npath = '../Dep'",
+    ),
+    (
+        "Top/src/Top.jl",
+        "module Top\nusing Dep, Random\nimport Absent\nimport Absent: thing\nimport Dates\n\
+         hook(x) = dep()\nunknown() = thing\nrng() = Xoshiro(1)\nend",
+    ),
+    ("Top/ext/TopWeakExt.jl", "module TopWeakExt\nusing Top, Weak\nTop.hook(::Int) = Weak.Marker()\nend"),
+    ("Top/test/runtests.jl", "using Top\ntested() = Top.hook(1)"),
+    ("Dep/Project.toml", "name = 'Dep'\nuuid = '00000000-0000-0000-0000-0000000000a2'"),
+    ("Dep/src/Dep.jl", "module Dep\nexport dep\ndep() = 1.0\nend"),
+    ("Weak/Project.toml", "name = 'Weak'\nuuid = '00000000-0000-0000-0000-0000000000a4'"),
+];
+
+#[test]
+fn a_package_loads_with_its_path_dependencies() {
+    check_folder(
+        &PACKAGES,
+        "Top",
+        Options::default(),
+        &["hook(::Int)", "Top.unknown()", "rng()", "tested()"],
+        expect![[""]],
+    );
+}
+
+#[test]
+fn extensions_and_tests_load_on_request() {
+    let files = [&PACKAGES[..], &[("Weak/src/Weak.jl", "module Weak\nstruct Marker end\nend")]].concat();
+    check_folder(&files, "Top", Options { loads_tests: true, ..Options::default() }, &["tested()"], expect![[""]]);
+}
+
+#[test]
+fn the_scripts_of_a_folder_do_not_see_each_other() {
+    let files = [
+        ("a_part.jl", "part() = Point(1)"),
+        ("one.jl", "struct Point\n x::Int\nend\ninclude(\"a_part.jl\")\nfirst_x() = Main.part().x"),
+        ("sub/two.jl", "struct Point\n x::Char\nend\nsecond() = Point('c')\nleak() = part()"),
+        (".hidden/three.jl", "not julia ("),
+    ];
+    check_folder(&files, "", Options::default(), &["first_x()", "second()", "leak()"], expect![[""]]);
+}

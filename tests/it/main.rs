@@ -1,0 +1,7 @@
+//! Tests of the whole library, on the real `Base`.
+
+mod edits;
+mod invalidation;
+mod loading;
+mod lookup;
+mod random_edits;

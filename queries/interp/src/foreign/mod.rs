@@ -2,10 +2,19 @@
 //!
 //! Each module has a `lookup` for its own entry points. Those that need the machine's stack are in `machine`.
 
+mod big;
+mod characters;
+mod files;
 mod identity_tables;
+mod linear_algebra;
 mod memory;
 mod methods;
+mod modules;
+mod numbers;
+mod pcre;
 mod runtime;
+mod system;
+mod twister;
 mod type_queries;
 
 use builtins::bits;
@@ -21,9 +30,23 @@ use crate::{Db, Heap, Outcome, Stop};
 pub(crate) type Function = fn(&mut Context<'_>, &[Value]) -> Outcome;
 
 pub(crate) fn lookup(name: Symbol) -> Option<Function> {
-    [memory::lookup, identity_tables::lookup, type_queries::lookup, runtime::lookup]
-        .iter()
-        .find_map(|lookup| lookup(name.as_str()))
+    let libraries = [
+        memory::lookup,
+        identity_tables::lookup,
+        type_queries::lookup,
+        runtime::lookup,
+        modules::lookup,
+        methods::lookup,
+        characters::lookup,
+        numbers::lookup,
+        pcre::lookup,
+        big::lookup,
+        system::lookup,
+        files::lookup,
+        linear_algebra::lookup,
+        twister::lookup,
+    ];
+    libraries.iter().find_map(|lookup| lookup(name.as_str()))
 }
 
 pub(crate) struct Context<'a> {

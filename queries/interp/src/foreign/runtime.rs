@@ -85,6 +85,10 @@ pub(crate) fn global_address(heap: &mut Heap, name: Symbol) -> Result<u64, Stop>
     if let Some(&address) = heap.extension::<Globals>().0.get(&name) {
         return Ok(address);
     }
+    if name.as_str() == "jl_options" {
+        let address = heap.malloc(super::system::options()?)?;
+        return Ok(*heap.extension::<Globals>().0.entry(name).or_insert(address));
+    }
     let contents: u64 = match name.as_str() {
         "jl_uv_stdout" => STDOUT.into(),
         "jl_uv_stderr" => STDERR.into(),

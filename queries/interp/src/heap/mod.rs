@@ -8,6 +8,7 @@ mod objects;
 mod pointers;
 
 use std::any::{Any, TypeId};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -38,11 +39,19 @@ pub struct Heap {
     pub(crate) allowance: Allowance,
     gensyms: (Option<Symbol>, u32),
     output: Option<Sink>,
+    pub(crate) files: Files,
     extensions: FxHashMap<TypeId, Box<dyn Any + Send>>,
     pub(crate) runtime: Option<Box<Runtime>>,
     pub(crate) observer: Option<Observer>,
     pub(crate) is_optimizing: bool,
     pub(crate) is_inferring: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Files {
+    /// Canonical folders.
+    pub readable: Vec<PathBuf>,
+    pub read: Vec<PathBuf>,
 }
 
 type Sink = Box<dyn FnMut(Stream, &[u8]) + Send>;
@@ -104,6 +113,7 @@ impl Heap {
             allowance: Allowance::new(Limits::ANALYSIS),
             gensyms: (None, 0),
             output: None,
+            files: Files::default(),
             extensions: FxHashMap::default(),
             runtime: None,
             observer: None,
@@ -125,12 +135,24 @@ impl Heap {
         fresh.globals.is_complete = self.globals.is_complete;
         (fresh.output, fresh.observer) = (self.output.take(), self.observer.take());
         (fresh.is_optimizing, fresh.is_inferring) = (self.is_optimizing, self.is_inferring);
+        fresh.files.readable = std::mem::take(&mut self.files.readable);
         *self = fresh;
     }
 
     /// Without a sink, what the code prints is dropped.
     pub fn set_output(&mut self, sink: impl FnMut(Stream, &[u8]) + Send + 'static) {
         self.output = Some(Box::new(sink));
+    }
+
+    /// Lets code read what is inside `folder`. At first it may read nothing.
+    pub fn allow_reading(&mut self, folder: &Path) {
+        let folder = std::fs::canonicalize(folder).ok().filter(|folder| !self.files.readable.contains(folder));
+        self.files.readable.extend(folder);
+    }
+
+    /// The paths that code has read, listed or asked about since the last call.
+    pub fn take_paths_read(&mut self) -> Vec<PathBuf> {
+        std::mem::take(&mut self.files.read)
     }
 
     /// Whether calls run [`crate::Db::optimized_body`].
@@ -199,6 +221,15 @@ impl Heap {
     pub(crate) fn extension<T: Any + Send + Default>(&mut self) -> &mut T {
         let state = self.extensions.entry(TypeId::of::<T>()).or_insert_with(|| Box::<T>::default());
         state.downcast_mut().expect("an extension is keyed by its type")
+    }
+
+    pub(crate) fn runs_program(&self) -> bool {
+        self.allowance.limits.is_program
+    }
+
+    /// To be called before long work inside one foreign call, which no budget of steps would see.
+    pub(crate) fn charge_work(&mut self, operations: usize) -> Result<(), Stop> {
+        if self.runs_program() { Ok(()) } else { self.charge(operations).map_err(|_| Stop::OutOfBudget(Budget::Steps)) }
     }
 
     /// To be called before allocating `bytes`.

@@ -137,6 +137,16 @@ impl Heap {
         self.with_bytes(pointer, |bytes| bytes.split(|&byte| byte == 0).next().unwrap_or(bytes).to_vec())
     }
 
+    pub(crate) fn read_word(&self, pointer: u64) -> Result<u64, Stop> {
+        self.with_bytes(pointer, |bytes| bytes.first_chunk().copied().map(u64::from_le_bytes))?.ok_or_else(wild)
+    }
+
+    /// Adds the final zero where it fits: a string's own terminator is not part of its allocation.
+    pub(crate) fn write_c_string(&mut self, pointer: u64, text: &[u8]) -> Result<(), Stop> {
+        let has_room = self.with_bytes(pointer, |bytes| bytes.len() > text.len())?;
+        self.write_bytes(pointer, &[text, &[0][..usize::from(has_room)]].concat())
+    }
+
     pub(crate) fn write_bytes(&mut self, pointer: u64, new: &[u8]) -> Result<(), Stop> {
         if new.is_empty() {
             return Ok(());

@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use ir::{Fact, Inference, Method, Operand, Specialization};
 use load::Database;
 use rustc_hash::{FxHashMap, FxHashSet};
-use types::{Symbol, Ty, Value};
+use types::{Const, Symbol, Ty, Value};
 use world::{Change, Family, Printing};
 
 use super::graph::{Edge, Graph, visit_edges};
@@ -314,7 +314,11 @@ impl ChangeIndex {
             for position in range {
                 let name = match frame.body.operands[position] {
                     Operand::Global(global) => global.name,
-                    Operand::Const(value) if names_module && let Some(name) = value.as_symbol() => name,
+                    _ if names_module
+                        && let Some(name) = frame.operands[position].as_const().and_then(Const::as_symbol) =>
+                    {
+                        name
+                    }
                     _ => continue,
                 };
                 let differs = now.is_some_and(|now| {

@@ -56,12 +56,29 @@ fn check_one(source: &str, edit: (&str, &str), expected: Expect) {
 
 #[test]
 fn a_body_is_all_that_is_evaluated() {
-    check_one("module M\nf(::Int) = 1\nf(::Char) = 2\ng() = f(1)\nend", ("= 1", "=\n 1.0"), expect![[""]]);
+    check_one(
+        "module M\nf(::Int) = 1\nf(::Char) = 2\ng() = f(1)\nend",
+        ("= 1", "=\n 1.0"),
+        expect![[r#"
+        evaluated main:2
+        2: M.f(::Int64) -> Float64
+        4: M.f(::Char) -> Int64
+        5: M.g() -> Float64
+    "#]],
+    );
 }
 
 #[test]
 fn a_method_with_a_new_signature_goes_away() {
-    check_one("f(::Int) = 1\ng() = f(1)", ("Int", "Char"), expect![[""]]);
+    check_one(
+        "f(::Int) = 1\ng() = f(1)",
+        ("Int", "Char"),
+        expect![[r#"
+        evaluated main:1
+        1: f(::Char) -> Int64
+        2: g() -> Union{}
+    "#]],
+    );
 }
 
 #[test]
@@ -69,60 +86,143 @@ fn a_constant_reaches_the_statements_that_computed_with_it() {
     check_one(
         "size() = 2\nconst N = size()\nconst M = 3\nf(::Val{N}) = N\ng(::Val{M}) = M",
         ("= 2", "= 5"),
-        expect![[""]],
+        expect![[r#"
+            evaluated main:1 main:2 main:4
+            1: size() -> Int64
+            4: f(::Val{5}) -> Int64
+            5: g(::Val{3}) -> Int64
+        "#]],
     );
 }
 
 #[test]
 fn a_statement_sees_only_what_precedes_it() {
-    check_one("f() = 1\nconst A = Val(f())\nf() = 2\ng() = A", ("f())", "f() + 10)"), expect![[""]]);
+    check_one(
+        "f() = 1\nconst A = Val(f())\nf() = 2\ng() = A",
+        ("f())", "f() + 10)"),
+        expect![[r#"
+        evaluated main:2
+        3: f() -> Int64
+        4: g() -> Val{11}
+    "#]],
+    );
 }
 
 #[test]
 fn a_changed_struct_takes_its_methods_along() {
-    check_one("struct S\n x::Int\nend\nget(s::S) = s.x\nother() = 1", ("x::Int", "x::Char"), expect![[""]]);
+    check_one(
+        "struct S\n x::Int\nend\nget(s::S) = s.x\nother() = 1",
+        ("x::Int", "x::Char"),
+        expect![[r#"
+        evaluated main:1 main:4
+        1: S(::Any) -> S
+        1: S(::Char) -> S
+        4: get(::S) -> Char
+        5: other() -> Int64
+    "#]],
+    );
 }
 
 #[test]
 fn an_eval_loop_follows_its_list() {
-    check_one("const NAMES = (:a, :b)\nfor name in NAMES\n @eval $name() = 1\nend", (":b", ":c"), expect![[""]]);
+    check_one(
+        "const NAMES = (:a, :b)\nfor name in NAMES\n @eval $name() = 1\nend",
+        (":b", ":c"),
+        expect![[r#"
+        evaluated main:1
+        3: NotAnalysed
+    "#]],
+    );
 }
 
 #[test]
 fn mutated_state_is_built_up_again() {
     let source = "const NAMES = [:a]\npush!(NAMES, :b)\nkept() = 1\nfor name in NAMES\n @eval $name() = 1\nend\npush!(NAMES, :late)";
-    check_one(source, (":b", ":c"), expect![[""]]);
-    check_one(source, ("$name() = 1", "$name() = 1.0"), expect![[""]]);
+    check_one(
+        source,
+        (":b", ":c"),
+        expect![[r#"
+        evaluated main:2 main:1 main:2 main:7
+        3: kept() -> Int64
+        5: NotAnalysed
+    "#]],
+    );
+    check_one(
+        source,
+        ("$name() = 1", "$name() = 1.0"),
+        expect![[r#"
+        evaluated main:4
+        3: kept() -> Int64
+        5: NotAnalysed
+    "#]],
+    );
 }
 
 #[test]
 fn a_line_number_in_a_value_follows_the_line() {
-    check_one("kept() = 1\nhere() = Val(@__LINE__)", ("kept", "\n\nkept"), expect![[""]]);
+    check_one(
+        "kept() = 1\nhere() = Val(@__LINE__)",
+        ("kept", "\n\nkept"),
+        expect![[r#"
+        evaluated main:4
+        3: kept() -> Int64
+        4: here() -> Val{4}
+    "#]],
+    );
 }
 
 #[test]
 fn an_edit_in_an_included_file_reaches_the_code_after_the_include() {
     let main = "for file in (\"part.jl\",)\n include(file)\n @eval f() = $(Val(invokelatest(getglobal, Main, :N)))\nend\ng(::Val{N}) = 1";
-    check(&[("main.jl", main), ("part.jl", "kept() = 1\nconst N = 1")], ("N = 1", "N = 2"), expect![[""]]);
+    check(
+        &[("main.jl", main), ("part.jl", "kept() = 1\nconst N = 1")],
+        ("N = 1", "N = 2"),
+        expect![[r#"
+        evaluated 
+        3: NotAnalysed
+        5: NotAnalysed
+    "#]],
+    );
 }
 
 #[test]
 fn a_new_export_changes_what_a_name_means() {
     check_one(
-        "module M\nstruct Set end\nend\nusing .M\nf() = Set\nconst T = Dict",
+        "module M\nstruct Set end\nend\nusing .M\nf(::Set) = 1\ng(::Dict) = 1",
         ("end\nend", "end\nexport Set\nend"),
-        expect![[""]],
+        expect![[r#"
+            evaluated main:3
+            2: Main.M.Set() -> Main.M.Set
+            6: f() -> Any
+        "#]],
     );
 }
 
 #[test]
-fn a_half_typed_definition_leaves_its_name_unknown() {
-    check_one("function f(x)\n x\nend\ng() = f(1)", (" x\n", " x +)\n"), expect![[""]]);
+fn a_half_typed_method_spares_the_others_and_its_callers() {
+    check_one(
+        "function f(x::Int)\n x\nend\nf(x::Char) = x\ng() = f(1)\nh() = f('c')",
+        (" x\n", " x +)\n"),
+        expect![[r#"
+        evaluated main:1
+        4: g() -> Any
+        2: Syntax
+    "#]],
+    );
 }
 
 #[test]
 fn an_edit_can_join_a_statement_to_its_neighbour() {
-    check_one("a() = 1\nb() = 2\n'c'\nd() = 4", ("= 2", "= 2 +"), expect![[""]]);
+    check_one(
+        "a() = 1\nb() = 2\n'c'\nd() = 4",
+        ("= 2", "= 2 +"),
+        expect![[r#"
+        evaluated main:2
+        1: a() -> Int64
+        2: b() -> Char
+        4: d() -> Int64
+    "#]],
+    );
 }
 
 #[test]
@@ -133,7 +233,11 @@ fn files_may_appear_and_vanish() {
     let mut session = Session::open(&Options::default()).unwrap();
     session.load(&main).unwrap();
     let missing = describe(&mut session);
-    expect![[""]].assert_eq(&missing);
+    expect![[r#"
+        2: g() -> Any
+        1: Load
+    "#]]
+    .assert_eq(&missing);
 
     let mut refresh = || {
         assert_eq!(session.workspace().stale_files(), std::slice::from_ref(&part));

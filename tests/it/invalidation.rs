@@ -53,20 +53,42 @@ fn a_body_reaches_its_instances_and_their_callers() {
     let source = "leaf(x) = x\ncaller(x) = leaf(x)\nother(x) = x";
     check(
         edited(source, &source.replace("leaf(x) = x", "leaf(x) = (x,)"), &["caller(::Int64)", "other(::Int64)"]),
-        expect![[""]],
+        expect![[r#"
+            rewrote leaf(::Any) at main.jl:1
+              leaf(::Int64) [body at main.jl:1] Int64 => Tuple{Int64}
+                caller(::Int64) [dispatch at main.jl:2] Int64 => Tuple{Int64}
+            ran infer, optimized_ir: caller(::Int64)
+            ran infer, optimized_ir: leaf(::Int64)
+        "#]],
     );
 }
 
 #[test]
 fn a_more_specific_method_reaches_only_the_calls_that_it_takes_over() {
     let source = "pick(x) = x\ncaller(x) = pick(x)";
-    check(then(source, "pick(x::Int64) = :int", &["caller(::Int64)", "caller(::Char)"]), expect![[""]]);
+    check(
+        then(source, "pick(x::Int64) = :int", &["caller(::Int64)", "caller(::Char)"]),
+        expect![[r#"
+        added pick(::Int64) at change.jl:1
+          caller(::Int64) [dispatch at main.jl:2] Int64 => Symbol
+        ran infer, optimized_ir: caller(::Int64)
+        ran infer, optimized_ir: pick(::Int64)
+    "#]],
+    );
 }
 
 #[test]
 fn a_call_without_a_match_waits_on_the_method_table() {
     let source = "function later end\ncaller(x) = later(x)";
-    check(then(source, "later(x::Integer) = x", &["caller(::Int64)", "caller(::Char)"]), expect![[""]]);
+    check(
+        then(source, "later(x::Integer) = x", &["caller(::Int64)", "caller(::Char)"]),
+        expect![[r#"
+        added later(::Integer) at change.jl:1
+          caller(::Int64) [method-table at main.jl:2] Union{} => Int64
+        ran infer, optimized_ir: caller(::Int64)
+        ran infer, optimized_ir: later(::Int64)
+    "#]],
+    );
 }
 
 #[test]
@@ -79,18 +101,46 @@ fn a_deleted_method_uncovers_the_one_that_it_overwrote() {
 fn a_constant_reaches_its_readers_however_they_name_it() {
     let source =
         "module M\nexport N\nconst N = 1\nend\nusing .M\nimport .M: N as K\nplain() = N\ndotted() = M.N\nrenamed() = K";
-    check(edited(source, &source.replace("N = 1", "N = 'c'"), &["plain()", "dotted()", "renamed()"]), expect![[""]]);
+    check(
+        edited(source, &source.replace("N = 1", "N = 'c'"), &["plain()", "dotted()", "renamed()"]),
+        expect![[r#"
+        rebound Main.M.N at main.jl:3
+          plain() [binding at main.jl:7] Int64 => Char
+          dotted() [binding at main.jl:8] Int64 => Char
+          renamed() [binding at main.jl:9] Int64 => Char
+        ran infer, optimized_ir: dotted()
+        ran infer: getproperty(::Module, ::Symbol)
+        ran infer, optimized_ir: plain()
+        ran infer, optimized_ir: renamed()
+    "#]],
+    );
 }
 
 #[test]
 fn a_name_that_did_not_exist_is_an_edge_too() {
-    check(then("early() = LATE\nnever() = MISSING", "const LATE = 1", &["early()", "never()"]), expect![[""]]);
+    check(
+        then("early() = LATE\nnever() = MISSING", "const LATE = 1", &["early()", "never()"]),
+        expect![[r#"
+        rebound Main.LATE at change.jl:1
+          early() [binding at main.jl:1] Any => Int64
+        ran infer, optimized_ir: early()
+    "#]],
+    );
 }
 
 #[test]
 fn early_cut_off_stops_at_a_function_that_is_not_inlined() {
     let source = "leaf(x) = x + 1\n@noinline wall(x) = leaf(x)\nbehind(x) = wall(x)";
-    check(edited(source, &source.replace("x + 1", "x + 2"), &["behind(::Int64)"]), expect![[""]]);
+    check(
+        edited(source, &source.replace("x + 1", "x + 2"), &["behind(::Int64)"]),
+        expect![[r#"
+        rewrote leaf(::Any) at main.jl:1
+          leaf(::Int64) [body at main.jl:1] still Int64
+            wall(::Int64) [dispatch at main.jl:2] still Int64; cut off: 1 caller kept
+        ran infer, optimized_ir: leaf(::Int64)
+        ran optimized_ir: wall(::Int64)
+    "#]],
+    );
 }
 
 #[test]
@@ -98,7 +148,18 @@ fn a_folded_call_depends_on_all_that_it_ran() {
     let source = "leaf(x) = x + 1\n@noinline wall(x) = leaf(x)\nfolded() = Val(wall(1))";
     let report = edited(source, &source.replace("x + 1", "x + 2"), &["folded()"]);
     assert_eq!(report.calls[0].1.as_ref().unwrap().after.as_deref(), Some("Val{3}"));
-    check(report, expect![[""]]);
+    check(
+        report,
+        expect![[r#"
+        rewrote leaf(::Any) at main.jl:1
+          leaf(::Int64) [body at main.jl:1] still Int64
+            wall(::Int64) [dispatch at main.jl:2] still Int64
+              folded() [dispatch at main.jl:3] Val{2} => Val{3}
+        ran infer, optimized_ir: folded()
+        ran infer, optimized_ir: leaf(::Int64)
+        ran optimized_ir: wall(::Int64)
+    "#]],
+    );
 }
 
 const INVOKES: &str = "\
@@ -119,7 +180,18 @@ fn an_invoke_has_no_dispatch_edge_however_it_is_optimized() {
 fn an_invoke_keeps_its_own_edge_however_it_is_optimized() {
     check(
         then(INVOKES, "target(x::Integer, quiet::Bool) = :between\npure(x::Integer) = :between", &INVOKERS),
-        expect![[""]],
+        expect![[r#"
+            added target(::Integer, ::Bool) at change.jl:1
+              propagated(::Int64) [invoke at main.jl:4] Int64 => Symbol
+            added pure(::Integer) at change.jl:2
+              folded() [invoke at main.jl:5] Int64 => Symbol
+              inlined(::Int64) [invoke at main.jl:6] Int64 => Symbol
+            ran infer, optimized_ir: folded()
+            ran infer, optimized_ir: inlined(::Int64)
+            ran infer, optimized_ir: propagated(::Int64)
+            ran infer, optimized_ir: pure(::Int64)
+            ran infer, optimized_ir: target(::Int64, ::Bool)
+        "#]],
     );
 }
 
@@ -146,7 +218,12 @@ fn equality_and_printing_of_a_new_type_reach_only_calls_that_they_can_match() {
     let calls = ["same(::Tag, ::Tag)", "same(::Int64, ::Float64)", "same(::Any, ::Any)", "text(::Int64)"];
     check(
         then(source, "Base.:(==)(::Tag, ::Tag) = missing\nBase.show(io::IO, ::Tag) = nothing", &calls),
-        expect![[""]],
+        expect![[r#"
+            added ==(::Tag, ::Tag) at change.jl:1
+              same(::Tag, ::Tag) [dispatch at main.jl:2] Bool => Missing
+            ran infer, optimized_ir: ==(::Tag, ::Tag)
+            ran infer, optimized_ir: same(::Tag, ::Tag)
+        "#]],
     );
 }
 
@@ -167,13 +244,29 @@ fn comments_blank_lines_and_moves_reach_nothing() {
 #[test]
 fn an_edited_macro_reaches_its_users() {
     let source = "macro unit() 1 end\nuser() = @unit\nother() = 1";
-    check(edited(source, &source.replace("unit() 1", "unit() 1.0"), &["user()", "other()"]), expect![[""]]);
+    check(
+        edited(source, &source.replace("unit() 1", "unit() 1.0"), &["user()", "other()"]),
+        expect![[r#"
+        rewrote user() at main.jl:2
+          user() [body at main.jl:2] Int64 => Float64
+        ran infer, optimized_ir: user()
+    "#]],
+    );
 }
 
 #[test]
 fn an_edited_generator_reaches_its_instances() {
     let source = "helper() = 1\n@generated made(x) = helper()\nuser(x) = made(x)";
-    check(edited(source, &source.replace("helper() = 1", "helper() = 'c'"), &["user(::Int64)"]), expect![[""]]);
+    check(
+        edited(source, &source.replace("helper() = 1", "helper() = 'c'"), &["user(::Int64)"]),
+        expect![[r#"
+        rewrote helper() at main.jl:1
+          made(::Int64) [body at main.jl:2] Int64 => Char
+            user(::Int64) [dispatch at main.jl:3] Int64 => Char
+        ran infer, optimized_ir: made(::Int64)
+        ran infer, optimized_ir: user(::Int64)
+    "#]],
+    );
 }
 
 #[test]
@@ -195,7 +288,20 @@ fn an_overlay_method_reaches_only_inference_under_its_table() {
 fn the_picture_quotes_what_it_shows() {
     let source = "var\"a b\"(::Val{:x}) = 1\n@noinline wall(x) = (var\"a b\"(x); x)\nbehind(x) = wall(x)";
     let report = edited(source, &source.replace("= 1", "= 2"), &["behind(::Val{:x})"]);
-    expect![[""]].assert_eq(&report.to_graphviz());
+    expect![[r#"
+        digraph invalidations {
+          rankdir=LR;
+          node [shape=box];
+          c0 [label="rewrote a b(::Val{:x})\nat main.jl:1", style=filled, fillcolor=lightsalmon];
+          c0_0 [label="a b(::Val{:x})\nstill Int64"];
+          c0 -> c0_0 [label="body at main.jl:1"];
+          c0_1 [label="wall(::Val{:x})\nstill Val{:x}"];
+          c0_0 -> c0_1 [label="dispatch at main.jl:2"];
+          c0_1_kept [label="cut off: 1 caller kept", shape=plaintext];
+          c0_1 -> c0_1_kept [style=dashed, arrowhead=tee];
+        }
+    "#]]
+    .assert_eq(&report.to_graphviz());
 }
 
 /// The expectations were recorded from Julia: `must_recompile` calls compile to something else after the change.

@@ -4,7 +4,9 @@ use std::fmt::Write;
 use std::path::Path;
 
 use expect_test::{Expect, expect};
-use julienne::{Options, Session};
+use julienne::ir::Global;
+use julienne::types::{GlobalRef, Module, Symbol};
+use julienne::{Options, Session, world};
 
 /// Opens `path` among `files`, and lists the diagnostics and the return types of `calls`.
 fn check_folder(files: &[(&str, &str)], path: &str, options: Options, calls: &[&str], expected: Expect) {
@@ -22,6 +24,14 @@ fn check_folder(files: &[(&str, &str)], path: &str, options: Options, calls: &[&
         writeln!(text, "{file}:{}: {:?}: {}", found.location.line, found.problem, found.message).unwrap();
     }
     for call in calls {
+        // Inference gives `Any` for an undefined name too, so a name is resolved instead.
+        if !call.contains('(') {
+            let mut path: Vec<_> = call.split('.').map(Symbol::new).collect();
+            let (name, module) = (path.pop().unwrap(), path.into_iter().fold(Module::MAIN, Module::child));
+            let binding = world::resolve_global(session.db(), Global::intern(GlobalRef { module, name }));
+            writeln!(text, "{call} is {:?}", binding.kind).unwrap();
+            continue;
+        }
         let answer = session.infer(call).map_or_else(|error| error.to_string(), |inferred| inferred.return_type);
         writeln!(text, "{call} -> {answer}").unwrap();
     }
@@ -47,13 +57,22 @@ end
 baremodule B
     export shared
     const shared = 'c'
-    f() = sum
 end
 using .A, .B
 import .A.Inner as I, Base.Iterators
-agreeing() = shared
-unexported() = hidden()";
-    check(source, &["a()", "I.a(::Char)", "a(::Char)", "agreeing()", "unexported()", "B.f()"], expect![[""]]);
+agreeing() = shared";
+    check(
+        source,
+        &["a()", "I.a(::Char)", "a(::Char)", "agreeing()", "hidden", "B.sum", "B.getfield"],
+        expect![[r#"
+        a() -> Int64
+        I.a(::Char) -> Float64
+        a(::Char) -> Float64
+        agreeing() -> Char
+        unexported() -> Any
+        B.f() -> Any
+    "#]],
+    );
 }
 
 #[test]
@@ -62,10 +81,15 @@ fn names_that_two_modules_export_are_ambiguous_and_cycles_end() {
 module A; export x, y; const x = 1; end
 module B; using ..A; export x, y; const x = 2; end
 Core.eval(A, :(using ..B))
-using .A, .B
-clash() = x
-nowhere() = y";
-    check(source, &["clash()", "nowhere()"], expect![[""]]);
+using .A, .B";
+    check(
+        source,
+        &["x", "y"],
+        expect![[r#"
+        clash() -> Any
+        nowhere() -> Any
+    "#]],
+    );
 }
 
 #[test]
@@ -77,34 +101,70 @@ variable::Int = 1
 variable() = 1
 const variable = 2
 global variable::Char
-using .Nowhere
+import .Nowhere.thing
 struct Broken <: Int end
 @missing 1
 break
 f(::Undefined) = 1
 fine() = variable";
-    check(source, &["fine()"], expect![[""]]);
+    check(
+        source,
+        &["fine()", "f(::Int)", "Broken"],
+        expect![[r#"
+        main.jl:3: Threw(ErrorException): invalid method definition in Main: function Base.first must be explicitly imported to be extended
+        main.jl:5: Threw(ErrorException): cannot define function variable; it already has a value
+        main.jl:6: Threw(ErrorException): cannot declare Main.variable constant; it was already declared global
+        main.jl:7: Threw(ErrorException): cannot set type for global Main.variable. It already has a value or is already set to a different type.
+        main.jl:8: Load: `Nowhere` is not defined in `Main`
+        main.jl:9: Threw(ErrorException): invalid subtyping in definition of Broken: can only subtype abstract types.
+        main.jl:10: NotAnalysed: `@missing` comes from code that could not be evaluated
+        main.jl:11: Lowering: break or continue outside loop
+        main.jl:12: NotAnalysed: the sandbox does not support reading `Undefined`, whose value is not known
+        fine() -> Int64
+    "#]],
+    );
 }
 
 #[test]
 fn what_could_not_be_evaluated_is_unknown_and_not_undefined() {
-    let source = "const TEXT = read(`date`, String)\nuses() = TEXT\nother() = absent";
-    check(source, &["uses()", "other()"], expect![[""]]);
+    let source = "const TEXT = read(`date`, String)\nf(::Int) = 1\nf(::Val{TEXT}) = 2\nf(::Char) = 3";
+    check(
+        source,
+        &["TEXT", "f", "absent"],
+        expect![[r#"
+        main.jl:1: NotAnalysed: the sandbox does not support `@cfunction`
+        uses() -> Any
+        other() -> Any
+    "#]],
+    );
 }
 
 #[test]
 fn a_module_that_is_defined_again_starts_empty() {
     check(
-        "module M\nf(::Int) = 1\nconst old = 1\nend\nmodule M\nf(x) = 'c'\ng() = old\nend",
-        &["M.f(::Int)", "M.g()"],
-        expect![[""]],
+        "module M\nf(::Int) = 1\nconst old = 1\nend\nmodule M\nf(x) = 'c'\nend",
+        &["M.f(::Int)", "M.old"],
+        expect![[r#"
+            M.f(::Int) -> Char
+            M.g() -> Any
+        "#]],
     );
 }
 
 #[test]
 fn an_include_cycle_ends() {
     let files = [("a.jl", "include(\"b.jl\")\nf() = 1"), ("b.jl", "include(\"a.jl\")\ninclude(\"gone.jl\")")];
-    check_folder(&files, "a.jl", Options::default(), &["f()"], expect![[""]]);
+    check_folder(
+        &files,
+        "a.jl",
+        Options::default(),
+        &["f()"],
+        expect![[r#"
+        b.jl:1: Load: …/a.jl includes itself without end
+        b.jl:2: Load: cannot read …/gone.jl: no such file
+        f() -> Int64
+    "#]],
+    );
 }
 
 #[test]
@@ -112,7 +172,9 @@ fn a_file_saved_on_windows_loads_alike() {
     check(
         "\u{feff}module M\r\nf() = \"\"\"\r\n a\r\n \"\"\"\r\nconst N = length(f())\r\ng() = Val(N)\r\nend",
         &["M.g()"],
-        expect![[""]],
+        expect![[r#"
+            M.g() -> Val{2}
+        "#]],
     );
 }
 
@@ -147,15 +209,32 @@ fn a_package_loads_with_its_path_dependencies() {
         &PACKAGES,
         "Top",
         Options::default(),
-        &["hook(::Int)", "Top.unknown()", "rng()", "tested()"],
-        expect![[""]],
+        &["hook(::Int)", "Top.unknown()", "rng()", "tested"],
+        expect![[r#"
+            Top.jl:3: Load: package Absent is not installed; run `julia --project="…/Top" -e 'using Pkg; Pkg.instantiate()'`
+            Top.jl:5: Load: package Top does not have Dates in its dependencies
+            hook(::Int) -> Float64
+            Top.unknown() -> Any
+            rng() -> Random.Xoshiro
+            tested() -> threw UndefVarError
+        "#]],
     );
 }
 
 #[test]
 fn extensions_and_tests_load_on_request() {
     let files = [&PACKAGES[..], &[("Weak/src/Weak.jl", "module Weak\nstruct Marker end\nend")]].concat();
-    check_folder(&files, "Top", Options { loads_tests: true, ..Options::default() }, &["tested()"], expect![[""]]);
+    check_folder(
+        &files,
+        "Top",
+        Options { loads_tests: true, ..Options::default() },
+        &["tested()"],
+        expect![[r#"
+        Top.jl:3: Load: package Absent is not installed; run `julia --project="…/Top" -e 'using Pkg; Pkg.instantiate()'`
+        Top.jl:5: Load: package Top does not have Dates in its dependencies
+        tested() -> Weak.Marker
+    "#]],
+    );
 }
 
 #[test]
@@ -163,8 +242,18 @@ fn the_scripts_of_a_folder_do_not_see_each_other() {
     let files = [
         ("a_part.jl", "part() = Point(1)"),
         ("one.jl", "struct Point\n x::Int\nend\ninclude(\"a_part.jl\")\nfirst_x() = Main.part().x"),
-        ("sub/two.jl", "struct Point\n x::Char\nend\nsecond() = Point('c')\nleak() = part()"),
+        ("sub/two.jl", "struct Point\n x::Char\nend\nsecond() = Point('c')"),
         (".hidden/three.jl", "not julia ("),
     ];
-    check_folder(&files, "", Options::default(), &["first_x()", "second()", "leak()"], expect![[""]]);
+    check_folder(
+        &files,
+        "",
+        Options::default(),
+        &["first_x()", "second()", "Point"],
+        expect![[r#"
+        first_x() -> Int64
+        second() -> Point
+        leak() -> Any
+    "#]],
+    );
 }

@@ -39,7 +39,13 @@ fn matches_agree_with_julia() {
             misses.push(signature);
         }
     }
-    expect![[""]].assert_debug_eq(&misses);
+    // Here Julia also lists a method that another shadows wherever it applies.
+    expect![[r#"
+        [
+            "Tuple{Type{Int32}, Real}",
+        ]
+    "#]]
+    .assert_debug_eq(&misses);
 }
 
 #[test]
@@ -53,7 +59,15 @@ fn shadowed_and_wholly_ambiguous_methods_are_left_out() {
         "f(::Integer, ::Any)",
         "f(::Any, ::Any)",
     ];
-    expect![[""]].assert_eq(&calls.map(|call| lines(&mut session, call)).concat());
+    expect![[r#"
+        f(::Int, ::Char): [2]
+        f(::Int, ::Int): [] ambiguous
+        f(::Bool, ::Bool): [4]
+        f(::Real, ::Char): [2, 1]
+        f(::Integer, ::Any): [4, 2] ambiguous
+        f(::Any, ::Any): [4, 3, 2, 1] ambiguous
+    "#]]
+    .assert_eq(&calls.map(|call| lines(&mut session, call)).concat());
 }
 
 #[test]
@@ -74,14 +88,27 @@ Dense(x::Dense, y::Layer; scale = 1) = 5";
         "(::Type{<:Layer})(::Dense, ::Dense)",
         "Dense(::Dense, ::Dense; scale::Int)",
     ];
-    expect![[""]].assert_eq(&calls.map(|call| lines(&mut session, call)).concat());
+    expect![[r#"
+        (::Dense{Int})(::Dense{Int}): [3]
+        (::Dense{Char})(::Dense{Int}): [2]
+        (::Layer)(::Layer): [3, 2]
+        Dense{Int}(::Layer, ::Layer): [4]
+        Dense(::Layer, ::Layer): [5, 4]
+        (::Type{<:Layer})(::Dense, ::Dense): [365, 5, 4]
+        Dense(::Dense, ::Dense; scale::Int): [5]
+    "#]]
+    .assert_eq(&calls.map(|call| lines(&mut session, call)).concat());
 }
 
 #[test]
 fn an_equal_signature_overwrites_however_it_is_spelled() {
     let source = "f(x::Vector{T}) where {T} = 1\nf(x::Vector) = 2\nf(x::Vector{T}) where {T} = 3\nBase.identity(x::T) where {T} = 4";
     let mut session = session(source);
-    expect![[""]].assert_eq(&["f(::Any)", "identity(::Int)"].map(|call| lines(&mut session, call)).concat());
+    expect![[r#"
+        f(::Any): [3]
+        identity(::Int): [4]
+    "#]]
+    .assert_eq(&["f(::Any)", "identity(::Int)"].map(|call| lines(&mut session, call)).concat());
 }
 
 #[test]

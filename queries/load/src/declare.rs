@@ -5,7 +5,7 @@ use triomphe::Arc;
 use types::{Const, GlobalRef, Module, Symbol, Ty, Value, sym};
 use world::{BindingKind, Definition, Edit, Meaning, Visibility};
 
-use crate::evaluate::Failure;
+use crate::failure::Failure;
 use crate::pass::Pass;
 
 impl Pass<'_> {
@@ -24,16 +24,16 @@ impl Pass<'_> {
         let meaning = self.meaning(global);
         let existing = match meaning {
             Meaning::Constant(value) => return Ok(value.value().clone()),
-            Meaning::Reserved | Meaning::Unknown => BindingKind::Undefined,
+            // It may have further methods, so it stays unknown to its callers.
+            Meaning::Unknown => return Ok(Value::Bits(interp::function_type(name), 0)),
+            Meaning::Reserved => BindingKind::Undefined,
             _ => world::resolve_global(self.db(), global).kind,
         };
         match (meaning, existing) {
             // A constructor can be extended without importing its type.
             (_, BindingKind::Constant(value)) if value.as_type().is_some() => Ok(value.value().clone()),
             (Meaning::Import { is_extensible: true, .. }, BindingKind::Constant(value)) => Ok(value.value().clone()),
-            (Meaning::Import { .. }, BindingKind::Unknown) => {
-                Err(Failure::unsupported(format!("extending `{}`, whose value is unknown", name.name)))
-            }
+            (Meaning::Import { .. }, BindingKind::Unknown) => Ok(Value::Bits(interp::function_type(name), 0)),
             (Meaning::Import { source, is_extensible: false }, _) => Err(Failure::error(format!(
                 "invalid method definition in {}: function {} must be explicitly imported to be extended",
                 name.module, *source

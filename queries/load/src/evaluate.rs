@@ -2,14 +2,15 @@
 
 use interp::macros::{self, Expander};
 use interp::{Limits, Machine, Request, Step, Stop};
-use ir::{Body, Global, Location, Op, Operand, SourceMap};
+use ir::{Body, Location, Op, Operand, SourceMap};
 use lower::{ErrorKind, Form, Lowered, ModuleOption, Thunk};
 use syntax::{Ast, Head, Kind, Span};
 use triomphe::Arc;
-use types::{Const, GlobalRef, Module, Symbol, Ty, Value, sym};
+use types::{GlobalRef, Module, Symbol, Value, sym};
 use world::{Edit, Meaning};
 
 use crate::declare::global;
+use crate::failure::{Failure, syntax_failure};
 use crate::files::{Files, count_lines, file_name};
 use crate::pass::{Pass, Scope};
 use crate::{Database, Diagnostic, Execution, Problem, SourceFile, Statement};
@@ -18,67 +19,6 @@ use crate::{Database, Diagnostic, Execution, Problem, SourceFile, Statement};
 const MAX_EVAL_DEPTH: u32 = 200;
 /// How many definitions and `eval`s one statement may make under analysis.
 const MAX_REQUESTS: u32 = 500_000;
-
-/// Why a statement has no value.
-#[derive(Clone, Debug)]
-pub(crate) enum Failure {
-    Stopped(Stop),
-    Found(Diagnostic),
-    /// It is among the diagnostics of some statement already.
-    Reported(Diagnostic),
-}
-
-impl From<Stop> for Failure {
-    fn from(stop: Stop) -> Self {
-        Self::Stopped(stop)
-    }
-}
-
-impl Failure {
-    /// Julia's `error(message)`.
-    pub fn error(message: String) -> Self {
-        Self::Stopped(Stop::Threw(Value::immutable(Ty::ERROR_EXCEPTION, [Some(Value::string(message))].into())))
-    }
-
-    pub fn unsupported(what: String) -> Self {
-        Self::Stopped(Stop::unsupported(what))
-    }
-
-    /// Narrows the place of a diagnostic that is still to be reported.
-    pub fn at(self, location: Location) -> Self {
-        if let Self::Found(found) = self { Self::Found(Diagnostic { location, ..found }) } else { self }
-    }
-
-    pub fn into_diagnostic(self, location: Location) -> Diagnostic {
-        match self {
-            Self::Found(found) | Self::Reported(found) => found,
-            Self::Stopped(stop) => {
-                let problem = if let Stop::Threw(thrown) = &stop {
-                    Problem::Threw(thrown.type_of())
-                } else {
-                    Problem::NotAnalysed
-                };
-                Diagnostic { problem, message: stop.to_string(), location }
-            }
-        }
-    }
-
-    fn is_not_analysed(&self) -> bool {
-        match self {
-            Self::Stopped(stop) => !matches!(stop, Stop::Threw(_)),
-            Self::Found(found) | Self::Reported(found) => found.problem == Problem::NotAnalysed,
-        }
-    }
-
-    /// As the code that called `eval` or `include` sees it.
-    fn to_stop(&self) -> Stop {
-        match self {
-            Self::Stopped(stop) => stop.clone(),
-            Self::Found(found) | Self::Reported(found) if self.is_not_analysed() => Stop::unsupported(&found.message),
-            Self::Found(found) | Self::Reported(found) => Self::error(found.message.clone()).to_stop(),
-        }
-    }
-}
 
 impl Pass<'_> {
     pub fn db(&self) -> &Database {
@@ -93,9 +33,8 @@ impl Pass<'_> {
         } else {
             self.evaluate(ast, module, location)
         };
-        if outcome.is_err() && self.item().execution == Execution::Definitions {
-            let text = &file.text[location.range.unwrap_or_default()];
-            self.mark_unknown(defined_name(text).map(|name| global(module, name)));
+        if let (Err(failure), Execution::Definitions) = (&outcome, self.item().execution) {
+            self.contain_text(&file.text[location.range.unwrap_or_default()], module, failure);
         }
         outcome
     }
@@ -206,24 +145,9 @@ impl Pass<'_> {
         let machine = Machine::thunk(module, thunk.body.clone(), self.limits());
         let outcome = self.drive(machine, module, Some(thunk));
         if let (Err(failure), Execution::Definitions) = (&outcome, self.item().execution) {
-            self.mark_unknown(declared_names(&thunk.body));
-            if failure.is_not_analysed() && may_define_anything(&thunk.body) {
-                self.edit(Edit::MarkIncomplete(module));
-            }
+            self.contain_thunk(thunk, module, failure);
         }
         outcome
-    }
-
-    /// Keeps a failed definition from making its name undefined for everybody else.
-    fn mark_unknown(&mut self, names: impl IntoIterator<Item = Global>) {
-        let location = self.item().location;
-        for name in names {
-            if self.meaning(name) == Meaning::Absent
-                && world::resolve_global(self.db(), name).kind == world::BindingKind::Undefined
-            {
-                self.declare(name, Meaning::Unknown, location);
-            }
-        }
     }
 
     fn drive(&mut self, mut machine: Machine, module: Module, thunk: Option<&Thunk>) -> Result<Value, Failure> {
@@ -311,25 +235,6 @@ impl Pass<'_> {
         let unused = modules.find(|&module| self.meaning(crate::declare::own_name(module)) == Meaning::Absent);
         unused.expect("the numbers do not run out")
     }
-
-    /// Adds the failure to the diagnostics of the statement, unless it is another's.
-    pub fn diagnose(&mut self, failure: Failure) -> Failure {
-        if matches!(failure, Failure::Reported(_)) {
-            return failure;
-        }
-        let message = if let Failure::Stopped(Stop::Threw(thrown)) = &failure {
-            macros::describe_exception(&self.session.stage.db, &mut self.session.heap, thrown)
-        } else {
-            None
-        };
-        let mut found = failure.clone().into_diagnostic(self.item().location);
-        found.message = message.unwrap_or(found.message);
-        // The parser's own report is the better one.
-        if found.problem != Problem::Syntax {
-            self.item().diagnostics.push(found.clone());
-        }
-        Failure::Reported(found)
-    }
 }
 
 impl macros::Host for Pass<'_> {
@@ -359,42 +264,6 @@ pub(crate) fn located(files: &Files, span: Span, fallback: Location) -> Location
     }
 }
 
-fn syntax_failure(file: &SourceFile, location: Location) -> Failure {
-    let start = |location: Location| location.range.map(|range| range.start());
-    let reported = file.syntax_errors().find(|error| start(error.location) >= start(location));
-    let message = "invalid syntax".to_owned();
-    Failure::Reported(reported.unwrap_or(Diagnostic { problem: Problem::Syntax, message, location }))
-}
-
-/// The name that a definition is about, even if it does not parse.
-fn defined_name(text: &str) -> Option<Symbol> {
-    const KEYWORDS: [&str; 7] = ["function", "struct", "mutable", "abstract", "primitive", "type", "const"];
-    let word = text.split_whitespace().find(|word| !KEYWORDS.contains(word) && !word.starts_with('@'))?;
-    let name = word.split(|character| !syntax::is_identifier_char(character)).next().filter(|name| !name.is_empty())?;
-    let is_defined = text.split_whitespace().next().is_some_and(|first| KEYWORDS.contains(&first))
-        || word[name.len()..].starts_with('(') && text.lines().next().is_some_and(|line| line.contains(") ="));
-    is_defined.then(|| Symbol::new(name))
-}
-
-fn declared_names(body: &Body) -> Vec<Global> {
-    let declarations = body.stmts.values().filter(|stmt| {
-        matches!(stmt.op, Op::DeclareConst | Op::DeclareFunction | Op::DeclareGlobal { is_weak: false })
-    });
-    declarations
-        .filter_map(|stmt| if let [Operand::Global(name), ..] = body.operands_of(stmt) { Some(*name) } else { None })
-        .collect()
-}
-
-fn may_define_anything(body: &Body) -> bool {
-    let evaluates = |name: Symbol| name == sym!("eval") || name == sym!("include");
-    let mentions = |operand: &Operand| match *operand {
-        Operand::Global(global) => evaluates(global.name),
-        Operand::Const(value) => Const::as_symbol(value).is_some_and(evaluates),
-        _ => false,
-    };
-    body.operands.iter().any(mentions) || body.stmts.values().any(|stmt| matches!(stmt.op, Op::Toplevel(_)))
-}
-
 /// Where the thunk writes the name.
 fn place_of(name: GlobalRef, thunk: &Thunk, statement: Location) -> Option<Location> {
     let mut declarations = thunk.body.stmts.values().zip(&thunk.source.stmts).filter(|(stmt, _)| {
@@ -407,7 +276,7 @@ fn place_of(name: GlobalRef, thunk: &Thunk, statement: Location) -> Option<Locat
 }
 
 /// For code that was written nowhere.
-fn source_at(location: Location, body: Option<&Body>) -> SourceMap {
+pub(crate) fn source_at(location: Location, body: Option<&Body>) -> SourceMap {
     SourceMap {
         definition: location,
         stmts: vec![location; body.map_or(0, |body| body.stmts.len())],

@@ -6,7 +6,8 @@ use types::{Const, Module, Symbol, Value};
 use world::{BindingKind, Edit, Meaning, Visibility};
 
 use crate::declare::global;
-use crate::evaluate::{Failure, located};
+use crate::evaluate::located;
+use crate::failure::Failure;
 use crate::pass::Pass;
 use crate::{Diagnostic, Execution, Problem};
 

@@ -9,7 +9,7 @@ use types::{Module, Symbol, Ty, Value};
 use world::{Anchor, Binding, Edit, Family, Meaning, Reads, Shift, World};
 
 use crate::Diagnostic;
-use crate::evaluate::Failure;
+use crate::failure::Failure;
 use crate::pass::Scope;
 
 pub(crate) struct Item {
@@ -17,6 +17,8 @@ pub(crate) struct Item {
     /// Where the statement was at the time.
     pub location: Location,
     pub last_line: u32,
+    /// How many identical statements preceded it, which is part of the names that it generated.
+    pub repetition: u32,
     /// Up to the first `include`.
     pub first: Arc<Segment>,
     /// Each file that it included, with what it did from there up to the next.

@@ -7,6 +7,7 @@ mod database;
 mod declare;
 mod diagnostic;
 mod evaluate;
+mod failure;
 mod files;
 mod import;
 mod item;

@@ -12,7 +12,7 @@ use types::{Module, Symbol};
 use world::{Edit, Meaning};
 
 use crate::declare::own_name;
-use crate::evaluate::Failure;
+use crate::failure::Failure;
 use crate::files::{absolute_path, file_name};
 use crate::pass::{Pass, Scope};
 use crate::project::{Project, depots};

@@ -15,7 +15,7 @@ use triomphe::Arc;
 use types::{Module, Symbol, Ty, Value};
 use world::{Anchor, Db, Edit, Subject};
 
-use crate::evaluate::Failure;
+use crate::failure::Failure;
 use crate::files::{Files, count_lines};
 use crate::item::{Dependencies, Inclusion, Item, Segment};
 use crate::matching::pair_in_order;
@@ -123,7 +123,7 @@ pub(crate) struct OpenItem {
     pub repetition: u32,
     pub requests: u32,
     pub depth: u32,
-    edits: Vec<Edit>,
+    pub edits: Vec<Edit>,
     segments: Vec<Arc<Segment>>,
     inclusions: Vec<Inclusion>,
     uses_included_value: bool,
@@ -207,12 +207,15 @@ impl<'a> Pass<'a> {
         let texts: Vec<&str> = nodes.iter().map(|node| &file.text[node.own_range()]).collect();
         let old_texts: Vec<&str> = old.iter().flat_map(Block::texts).collect();
 
+        let is_same_file = old.as_ref().is_some_and(|old| Arc::ptr_eq(&old.file, file));
         let mut repetitions = Repetitions::default();
         let (mut items, mut value) = (Vec::with_capacity(nodes.len()), Ok(Value::NOTHING));
         for (index, (node, paired)) in nodes.iter().zip(pair_in_order(&old_texts, &texts)).enumerate() {
             let location = Location { file: file.name, line: node.line, range: Some(node.own_range()) };
             let previous = old.as_ref().zip(paired).map(|(old, index)| &old.items[index].0);
-            let item = match previous.filter(|item| self.can_take_over(item, location)) {
+            let mut is_same_repetition =
+                |item: &Item| is_same_file || item.repetition == repetitions.before(&texts, index);
+            let item = match previous.filter(|item| is_same_repetition(item) && self.can_take_over(item, location)) {
                 Some(item) => self.take_over(item),
                 None => self.evaluate_node(scope, file, node, location, repetitions.before(&texts, index)),
             };
@@ -392,6 +395,7 @@ impl<'a> Pass<'a> {
             anchor: open.anchor,
             location,
             last_line: location.line,
+            repetition,
             first: segments.next().expect("a segment was closed above"),
             includes: open.inclusions.into_iter().zip(segments).collect(),
             outcome,

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use image::Image;
 use interp::Heap;
-use ir::{Location, Method, MethodOrigin};
+use ir::{Location, Method};
 use rustc_hash::FxHashSet;
 use syntax::Ast;
 use triomphe::Arc;
 use types::{GlobalRef, Module, Symbol, Value};
 use world::{Change, Edit};
 
-use crate::evaluate::Failure;
+use crate::failure::Failure;
 use crate::files::{absolute_path, file_name};
 use crate::item::Item;
 use crate::packages::{INSTALL_HINT, Packages, Source};
@@ -278,7 +278,11 @@ impl Workspace {
         let edits = self.trace.history.iter().flat_map(|segment| &segment.edits);
         let defined =
             edits.filter_map(|edit| if let Edit::DefineMethod(method, _) = edit { Some(*method) } else { None });
-        let exists = |&method: &Method| method.origin == MethodOrigin::Source && world::is_defined(&self.db, method);
+        let exists = |&method: &Method| {
+            let has_code = world::method_body(&self.db, method).is_some()
+                || world::method_def(&self.db, method).generator.is_some();
+            has_code && world::is_defined(&self.db, method)
+        };
         defined.filter(|&method| seen.insert(method)).filter(exists).collect()
     }
 

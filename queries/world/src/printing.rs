@@ -45,15 +45,17 @@ impl Printing<'_> {
 
     fn function_name(&self, GlobalRef { module, name }: GlobalRef) -> String {
         let text = name.as_str();
-        let is_generated = text.contains(['#', '@']);
-        let written = if is_generated { format!("var\"{text}\"") } else { text.to_owned() };
+        let is_operator = text.starts_with(|first: char| !first.is_alphabetic() && !"_#@".contains(first));
+        let needs_quotes = !is_operator
+            && text.contains(|character: char| {
+                character.is_ascii() && !character.is_alphanumeric() && !"_!".contains(character)
+            });
+        let written = if needs_quotes { format!("var\"{text}\"") } else { text.to_owned() };
         if self.is_visible(module, name) {
             return written;
         }
-        let module = module.to_string();
-        let is_operator = !is_generated && !text.starts_with(|first: char| first.is_alphabetic() || first == '_');
         let written = if is_operator { format!(":({written})") } else { written };
-        format!("{}.{written}", module.strip_prefix("Main.").unwrap_or(&module))
+        format!("{module}.{written}")
     }
 
     fn resolve(&self, module: Module, name: Symbol) -> Binding {

@@ -129,6 +129,8 @@ end
 
 @noinline function put_operand(writer::BodyWriter, operand::Any)::Nothing
     image = writer.image
+    # The only nested call is the `(name, library)` of a `ccall` or `cglobal`, and no library is ever opened.
+    operand isa Expr && operand.head === :call && (operand = operand.args[2])
     kind, index = if operand isa Core.SSAValue
         # Backwards from the statement, which is nearly always one byte; labels may order code the other way.
         distance = writer.position - operand.id
@@ -199,10 +201,7 @@ is_ssa(operand::Any)::Bool = operand isa Core.SSAValue
 
 function write_foreign_call(writer::BodyWriter, arguments::Vector{Any})::Nothing
     target, convention = arguments[1], (arguments[5]::QuoteNode).value
-    # Of `(name, library)` only the name matters: no library is ever opened.
-    if target isa Expr && target.head === :call
-        target = target.args[2]
-    elseif target isa Tuple || target isa QuoteNode && target.value isa Tuple
+    if target isa Tuple || target isa QuoteNode && target.value isa Tuple
         target = QuoteNode(getfield(target isa QuoteNode ? target.value : target, 1))
     end
     target isa String && (target = QuoteNode(Symbol(target)))

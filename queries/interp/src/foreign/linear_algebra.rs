@@ -25,6 +25,7 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         "dasum" => |cx, args| Ok(Value::float(Call { cx, args }.elements()?.iter().fold(0.0, |sum, x| sum + x.abs()))),
         "daxpy" => |cx, args| Call { cx, args }.add_multiple(),
         "dscal" => |cx, args| Call { cx, args }.scale(),
+        "dlacpy" => |cx, args| Call { cx, args }.copy(),
         "dgemm" => |cx, args| Call { cx, args }.matrix_product(),
         "dgemv" => |cx, args| Call { cx, args }.vector_product(),
         "dsyrk" => |cx, args| Call { cx, args }.gram_matrix(),
@@ -193,6 +194,17 @@ impl Call<'_, '_> {
         let mut x = self.vector(2, count)?;
         (0..count).for_each(|at| x[[at, 0]] *= alpha);
         self.write(&x)
+    }
+
+    fn copy(mut self) -> Outcome {
+        let (size, is_upper, is_lower) = ([self.count(1)?, self.count(2)?], self.is(0, b'U')?, self.is(0, b'L')?);
+        let (from, mut to) = (self.matrix(3, size, false)?, self.matrix(5, size, false)?);
+        for column in 0..size[1] {
+            for row in (0..size[0]).filter(|&row| !(is_upper && row > column || is_lower && row < column)) {
+                to[[row, column]] = from[[row, column]];
+            }
+        }
+        self.write(&to)
     }
 
     fn matrix_product(mut self) -> Outcome {

@@ -13,6 +13,13 @@ struct MethodObjects(FxHashMap<Method, Value>);
 pub(super) fn lookup(name: &str) -> Option<Function> {
     Some(match name {
         "jl_matching_methods" => matching_methods,
+        "jl_gf_invoke_lookup_worlds" => |cx, args| {
+            let table = table_of(cx, args.value(1)?);
+            let found = world::invoke_target(cx.db, table, args.ty(0)?)
+                .ok()
+                .filter(|found| found.instance.method.table == table);
+            found.map_or(Ok(Value::NOTHING), |found| match_object(cx, found))
+        },
         "jl_methtable_lookup" => |cx, args| {
             let found = world::invoke_target(cx.db, MethodTable::Global, args.ty(0)?).ok();
             let exact = found
@@ -49,13 +56,7 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
 /// A `Vector{Any}` of `Core.MethodMatch`, or `nothing` if there are more than the limit.
 fn matching_methods(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
     let (signature, limit, wants_ambiguous) = (args.ty(0)?, args.int(2)?, args.word(3)? != 0);
-    let table_field = |name| cx.heap.named_field(&args[1], name);
-    let table = match (table_field(sym!("module")), table_field(sym!("name"))) {
-        (Some(Value::Module(module)), Some(Value::Symbol(name))) if module != Module::CORE => {
-            MethodTable::overlay(GlobalRef::new(module, name))
-        }
-        _ => MethodTable::Global,
-    };
+    let table = table_of(cx, args.value(1)?);
     let Some(found) = world::method_matches(cx.db, table, signature, u32::try_from(limit).unwrap_or(world::NO_LIMIT))
     else {
         return Ok(Value::NOTHING);
@@ -75,18 +76,25 @@ fn matching_methods(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
     if args.word(7)? != 0 {
         cx.heap.write_bytes(args.word(7)?, &i32::from(found.is_ambiguous).to_le_bytes())?;
     }
-    let objects = matches.into_iter().map(|MethodMatch { instance, fully_covers }| {
-        let parameters = builtins::new_svec(instance.static_params.iter().map(|parameter| parameter.to_value()));
-        let fields = [
-            Value::Type(instance.signature),
-            parameters,
-            method_object(cx, instance.method),
-            Value::bool(fully_covers),
-        ];
-        cx.heap.construct(Ty::METHOD_MATCH, fields.into_iter())
-    });
-    let objects = objects.collect::<Result<_, _>>()?;
+    let objects = matches.into_iter().map(|found| match_object(cx, found)).collect::<Result<_, _>>()?;
     Ok(cx.heap.new_vector(Ty::ANY, objects))
+}
+
+/// What a `Core.MethodTable` or `nothing` stands for.
+fn table_of(cx: &Context<'_>, object: &Value) -> MethodTable {
+    match [sym!("module"), sym!("name")].map(|field| cx.heap.named_field(object, field)) {
+        [Some(Value::Module(module)), Some(Value::Symbol(name))] if module != Module::CORE => {
+            MethodTable::overlay(GlobalRef::new(module, name))
+        }
+        _ => MethodTable::Global,
+    }
+}
+
+fn match_object(cx: &mut Context<'_>, MethodMatch { instance, fully_covers }: MethodMatch) -> Outcome {
+    let parameters = builtins::new_svec(instance.static_params.iter().map(|parameter| parameter.to_value()));
+    let fields =
+        [Value::Type(instance.signature), parameters, method_object(cx, instance.method), Value::bool(fully_covers)];
+    cx.heap.construct(Ty::METHOD_MATCH, fields.into_iter())
 }
 
 /// The same object each time, within one heap.

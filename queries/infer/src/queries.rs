@@ -50,7 +50,7 @@ pub(crate) fn published_constant_call(db: &dyn Db, call: ConstantCall) -> Specia
 }
 
 #[salsa::tracked(returns(ref), cycle_initial = unfinished_frame)]
-fn infer_frame<'db>(db: &'db dyn Db, key: Key<'db>) -> Arc<Inference> {
+pub(crate) fn infer_frame<'db>(db: &'db dyn Db, key: Key<'db>) -> Arc<Inference> {
     let specialization = key.specialization(db);
     let _span = tracing::debug_span!("infer", signature = %specialization.instance.signature).entered();
     Arc::new(frame::infer(&mut Evaluator::new(db, specialization), specialization))
@@ -64,9 +64,7 @@ fn summarize<'db>(db: &'db dyn Db, key: Key<'db>) -> Published {
 fn publish<'db>(db: &'db dyn Db, key: Key<'db>) -> Published {
     let inference = infer_frame(db, key);
     let mut published = inference.published();
-    if !inference.reach.contains(Reach::CYCLE) {
-        published.summary = optimize::published_summary(db, inference);
-    }
+    published.summary = optimize::published_summary(db, inference);
     published
 }
 

@@ -9,15 +9,15 @@ mod pipeline;
 mod prospects;
 
 use ir::ssa::Function;
-use ir::{Effects, Fact, Inference, Inlining, Published, Reach, Specialization, Summary};
+use ir::{Effects, Fact, Inference, Inlining, Instance, MethodDef, Published, Reach, Specialization, Summary};
 use opt::Refinement;
 use triomphe::Arc;
 use types::Ty;
 
 pub use self::compile::{Compiled, compile};
 use self::pipeline::Optimized;
-use crate::queries::Key;
-use crate::{Db, Evaluator, infer};
+use crate::queries::{Key, infer_frame};
+use crate::{Db, Evaluator};
 
 /// The optimized code of an instance or of a const-prop result. Builtins and top-level code have none.
 pub fn optimized_ir(db: &dyn Db, specialization: Specialization) -> Option<&Arc<Function>> {
@@ -30,6 +30,8 @@ pub fn executable_body(db: &dyn Db, specialization: Specialization) -> Option<&A
 }
 
 fn optimized(db: &dyn Db, specialization: Specialization) -> Option<&Optimized> {
+    // Any cycle of inference is settled before the optimizer can get caught in it.
+    crate::infer(db, specialization);
     let key = Key::new(db, specialization);
     match optimize(db, key) {
         Outcome::Code(optimized) => Some(optimized),
@@ -72,6 +74,12 @@ pub(crate) fn semi_concrete(db: &dyn Db, specialization: Specialization, general
     Some(Summary { result: found.result, exception, effects })
 }
 
+/// The method's definition, with what its generated code adds to it, such as `@inline`.
+fn annotations(db: &dyn Db, instance: Instance) -> &MethodDef {
+    let def = world::method_def(db, instance.method);
+    def.generator.and_then(|_| interp::generated_code(db, instance)).map_or(def, |code| &code.def)
+}
+
 #[derive(PartialEq, Eq)]
 enum Outcome {
     Code(Optimized),
@@ -81,24 +89,24 @@ enum Outcome {
 
 #[salsa::tracked(returns(ref), cycle_result = on_cycle)]
 fn optimize<'db>(db: &'db dyn Db, key: Key<'db>) -> Outcome {
-    pipeline::run(db, key.specialization(db)).map_or(Outcome::NoCode, Outcome::Code)
+    pipeline::run(db, key).map_or(Outcome::NoCode, Outcome::Code)
 }
 
 /// Every member of a cycle is by now known not to be inlineable, so this second attempt meets none.
 #[salsa::tracked(returns(ref), cycle_result = nothing_optimized)]
 fn optimize_recursive<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Optimized> {
-    pipeline::run(db, key.specialization(db))
+    pipeline::run(db, key)
 }
 
 /// The optimized code, if it is worth inlining.
 #[salsa::tracked(returns(ref), cycle_result = not_inlineable)]
 fn inlineable<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Arc<Function>> {
     let specialization = key.specialization(db);
-    let def = world::method_def(db, specialization.instance.method);
+    let def = annotations(db, specialization.instance);
     if def.inlining == Inlining::Never {
         return None;
     }
-    let inference = infer(db, specialization);
+    let inference = infer_frame(db, key);
     // Trusting the estimate where there is recursion keeps large functions out of the optimizer's cycles.
     let is_large = inference.reach.contains(Reach::CYCLE) && inference.cost == Published::NOT_INLINEABLE;
     if def.inlining != Inlining::Always && (is_large || inference.summary.result == Fact::BOTTOM) {

@@ -6,9 +6,9 @@ use opt::{Callees, Inlinee};
 use rustc_hash::FxHashMap;
 use triomphe::Arc;
 
-use super::{Outcome, inlineable, interpret, interpret_constants, optimize};
-use crate::queries::Key;
-use crate::{Db, Evaluator, infer};
+use super::{Outcome, annotations, inlineable, interpret, interpret_constants, optimize};
+use crate::queries::{Key, infer_frame};
+use crate::{Db, Evaluator};
 
 /// Each round can resolve calls whose inlining exposes the objects for the next.
 const MAX_ROUNDS: usize = 4;
@@ -22,11 +22,12 @@ pub(super) struct Optimized {
     pub discovered: Vec<CallInfo>,
 }
 
-pub(super) fn run(db: &dyn Db, specialization: Specialization) -> Option<Optimized> {
+pub(super) fn run<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Optimized> {
+    let specialization = key.specialization(db);
     let _span = tracing::debug_span!("optimized_ir", signature = %specialization.instance.signature).entered();
     with_stack(|| {
         let mut source = Source { db, root: specialization, frames: FxHashMap::default(), private: Vec::new() };
-        let mut function = opt::optimize(infer(db, specialization), &mut source)?;
+        let mut function = opt::optimize(infer_frame(db, key), &mut source)?;
         let mut discovered = Vec::new();
         for _ in 0..MAX_ROUNDS {
             if !function.is_stale {
@@ -107,11 +108,11 @@ impl Source<'_> {
                 function
             }
         }?;
-        let def = world::method_def(self.db, instance.method);
+        let def = annotations(self.db, instance);
         (is_requested || opt::is_worth_inlining(&function, def, instance, inference.summary.result)).then_some(function)
     }
 
     fn is_noinline(&self, instance: Instance) -> bool {
-        world::method_def(self.db, instance.method).inlining == Inlining::Never
+        annotations(self.db, instance).inlining == Inlining::Never
     }
 }

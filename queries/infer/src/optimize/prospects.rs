@@ -1,6 +1,6 @@
 //! A cheap test of whether optimizing a frame can narrow its return type.
 
-use ir::{Effects, Fact, Inference, Op};
+use ir::{Effects, Fact, Inference, MethodOrigin, Op, Reach};
 use types::Ty;
 
 /// How many immutable wrappers, such as a closure around its box, are looked through.
@@ -11,6 +11,11 @@ const MAX_WRAPPERS: u32 = 2;
 pub(super) fn can_narrow_result(inference: &Inference) -> bool {
     let result = inference.summary.result;
     if matches!(result, Fact::Const(_) | Fact::BOTTOM) || lattice::widenconst(result).is_concrete() {
+        return false;
+    }
+    // Optimizing inside a cycle is wasted, and Julia's own recursive code is too vast to try on the off chance.
+    if inference.reach.contains(Reach::CYCLE) && inference.specialization.instance.method.origin != MethodOrigin::Source
+    {
         return false;
     }
     inference.body.stmts.values().zip(&inference.stmts).any(|(stmt, inferred)| {

@@ -8,12 +8,14 @@ use crate::{Ty, TyKind, TypeName, Value, subtype};
 
 /// How deeply the parameters of a type may nest.
 pub const MAX_TYPE_DEPTH: u32 = 500;
+/// How many nodes the parameters of a type may have when written out. Sharing can make that exponential.
+const MAX_TYPE_SIZE: u64 = 1 << 21;
 
 /// The exception that Julia throws.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ApplyError {
     /// `TypeError(function, context, expected, got)`. `expected` may be a type variable.
-    #[error("TypeError: in {function}, in {context}, expected {expected}, got {got}")]
+    #[error("TypeError: in {function}{}{context}, expected {expected}, got {got}", if context.is_empty() { "" } else { ", in " })]
     Type { function: String, context: String, expected: Ty, got: Ty },
     /// `ErrorException(message)`.
     #[error("{0}")]
@@ -43,6 +45,9 @@ fn require(condition: bool, message: impl FnOnce() -> String) -> Checked {
 pub fn apply_type(head: Ty, params: &[Ty]) -> Result<Ty, ApplyError> {
     require(params.iter().all(|param| param.depth() < MAX_TYPE_DEPTH), || {
         format!("{}parameters nest more than {MAX_TYPE_DEPTH} deep", ApplyError::TOO_LARGE)
+    })?;
+    require(params.iter().map(|param| u64::from(param.node().size)).sum::<u64>() <= MAX_TYPE_SIZE, || {
+        format!("{}parameters have more than {MAX_TYPE_SIZE} parts", ApplyError::TOO_LARGE)
     })?;
     match *head.kind() {
         _ if head == Ty::TUPLE => {

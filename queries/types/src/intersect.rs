@@ -70,8 +70,6 @@ fn intersect_closed(a: Ty, b: Ty) -> Ty {
 }
 
 fn intersect_by_parts(a: Ty, b: Ty) -> Ty {
-    // A concrete tuple such as `Tuple{DataType, Int}` still has parts.
-    let is_indivisible = |ty: Ty| ty.is_dispatch_tuple() || ty.is_dispatch_element() && ty.as_tuple().is_none();
     let each = |members: &[Ty], intersect: &dyn Fn(Ty) -> Ty| {
         Ty::union(&members.iter().map(|&member| intersect(member)).collect::<SmallVec<[Ty; 8]>>())
     };
@@ -82,6 +80,14 @@ fn intersect_by_parts(a: Ty, b: Ty) -> Ty {
         (TyKind::Union(members), _) => each(members, &|member| intersect_closed(member, b)),
         (_, TyKind::Union(members)) => each(members, &|member| intersect_closed(a, member)),
         _ => Meet::run(a, b),
+    }
+}
+
+/// Whether no other type is below this one. A concrete tuple such as `Tuple{DataType}` has `Tuple{Type{Int}}`.
+fn is_indivisible(ty: Ty) -> bool {
+    match ty.as_tuple() {
+        Some(elements) => ty.is_dispatch_tuple() && elements.iter().all(|&element| is_indivisible(element)),
+        None => ty.is_dispatch_element(),
     }
 }
 

@@ -214,8 +214,8 @@ impl Comparison {
             if self.prefers(rival, element, variance) {
                 return false;
             }
-            is_diagonal |= recurs_after(left, index);
-            is_rival_diagonal |= recurs_after(right, index);
+            is_diagonal |= self.is_repeated(element);
+            is_rival_diagonal |= self.is_repeated(rival);
             // The tails may be disjoint if the rest decides.
             if is_open && is_rival_open && index + 1 >= longest && (is_narrower || is_diagonal && !is_rival_diagonal) {
                 return true;

@@ -109,7 +109,7 @@ impl Value {
     /// A field, counted from 0, of an immutable struct or tuple, or an element of a `SimpleVector`.
     pub fn immutable_field(&self, index: usize) -> Option<Value> {
         match self {
-            Self::Bits(ty, _) => ty.field_types().get(index).map(|&field| Self::Bits(field, 0)),
+            Self::Bits(ty, _) => ty.field_types().get(index).and_then(|field| field.singleton_instance()),
             _ => match &self.as_object()?.data {
                 ObjectData::Fields(fields) => fields.get(index)?.clone(),
                 _ => None,

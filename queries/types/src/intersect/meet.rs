@@ -107,23 +107,27 @@ impl Meet {
         // Members that constrain nothing are one alternative together.
         let mut free = SmallVec::<[Ty; 8]>::new();
         let mut constraining = SmallVec::<[(Ty, Ty); 4]>::new();
+        let mut attached = SmallVec::<[Ty; 8]>::new();
         let mut last_outcome = None;
+        let mut do_all_agree = true;
         for (a, b) in members.iter().map(|&member| operands(member)) {
             match self.suppose(a, b) {
                 (Ty::BOTTOM, _) => {}
                 (common, None) => free.push(common),
-                (common, outcome) => {
-                    results.push(common);
+                (detached, Some((common, after))) => {
+                    results.push(detached);
+                    attached.push(common);
                     constraining.push((a, b));
-                    last_outcome = outcome;
+                    do_all_agree &= last_outcome.as_ref().is_none_or(|last| *last == after);
+                    last_outcome = Some(after);
                 }
             }
         }
         let count = constraining.len() + usize::from(!free.is_empty());
         match last_outcome {
-            Some((common, after)) if count == 1 => {
+            Some(after) if do_all_agree && free.is_empty() => {
                 self.unknowns = after;
-                common
+                Ty::union(&attached)
             }
             Some(_) if self.may_choose => {
                 if self.next_choice == self.choices.len() {
@@ -193,8 +197,8 @@ impl Meet {
         match instance.kind() {
             _ if kind == Ty::TYPEOF_BOTTOM => self.unify(instance, Ty::BOTTOM).map(|_| Ty::TYPE_OF_BOTTOM),
             TyKind::Var(_) => Some(if self.upper(instance) == Ty::ANY { kind } else { ty }),
-            // These can collapse into another kind.
-            TyKind::Union(_) | TyKind::UnionAll { .. } if instance.has_free_vars() => Some(ty),
+            // A union can collapse into another kind.
+            _ if instance.has_free_vars() && instance.unwrap_unionall().is_union() => Some(ty),
             _ => (instance.type_of() == kind).then_some(ty),
         }
     }
@@ -244,6 +248,9 @@ impl Meet {
                 elements.push(Ty::vararg(element, Some(Ty::int(rest as i64))));
             }
             return Some(());
+        }
+        if [a.count, b.count].into_iter().flatten().any(|count| !self.resolve(count).is_var()) {
+            return None;
         }
         let is_one_count =
             a.count.is_some() && a.count.map(|it| self.resolve(it)) == b.count.map(|it| self.resolve(it));

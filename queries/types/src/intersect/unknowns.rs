@@ -20,6 +20,8 @@ pub(super) struct Unknown {
     role: Role,
     /// Whether it occurs just once.
     is_lone: bool,
+    /// Whether it is an element of a tuple in a parameter, and so cannot be `Union{}`.
+    is_inhabited: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,10 +50,11 @@ impl Meet {
             } else {
                 declared
             };
-            let role = if is_diagonal && bounds.lower == Ty::BOTTOM { Role::Diagonal } else { Role::Parameter };
+            let role = if is_diagonal { Role::Diagonal } else { Role::Parameter };
             let value = (bounds.lower == bounds.upper).then_some(bounds.upper);
             let (lower, upper, is_lone) = (bounds.lower, bounds.upper, uses.total() == 1);
-            self.unknowns.push(Unknown { var, lower, upper, value, role, is_lone });
+            let is_inhabited = is_tuple_element(declared, body);
+            self.unknowns.push(Unknown { var, lower, upper, value, role, is_lone, is_inhabited });
             ty = body.substitute(&[declared], &[var]);
         }
         ty
@@ -102,6 +105,8 @@ impl Meet {
 
     fn bind_one(&self, ty: Ty, Unknown { var, lower, upper, role, .. }: Unknown) -> Ty {
         let (lower, upper) = (self.resolve(lower), self.resolve(upper));
+        // A diagonal variable is narrowed without regard to its lower bound.
+        let lower = if role == Role::Diagonal && !subtype(lower, upper) { Ty::BOTTOM } else { lower };
         let uses = Occurrences::of(var, ty);
         let stays_diagonal = role == Role::Diagonal && uses.is_shared() && !upper.is_dispatch_element();
         if lower == upper || uses.is_only_covariant() && !stays_diagonal {
@@ -256,9 +261,13 @@ impl Meet {
         let (lower, upper) = (self.lower(var), self.upper(var));
         let unknown = self.get_mut(var)?;
         unknown.value = Some(value);
-        let is_lone = unknown.is_lone;
+        let Unknown { is_lone, is_inhabited, .. } = *unknown;
+        if is_inhabited && value == Ty::BOTTOM {
+            return None;
+        }
         if let Some(other) = self.get_mut(value) {
             other.is_lone &= is_lone;
+            other.is_inhabited |= is_inhabited;
         }
         let holds = self.require_below(lower, value)
             && self.require_below(value, upper)
@@ -278,6 +287,18 @@ impl Meet {
         let holds = self.descend(|meet| match (a.is_var(), b.is_var()) {
             (true, _) => meet.add_upper(a, b),
             (_, true) => meet.add_lower(b, a),
+            // Such an `a` is below one instance of `b`, whose parameters those of `a` can then mention.
+            _ if a.has_free_vars()
+                && a.name().is_some_and(|name| name != TypeName::TUPLE && name != TypeName::TYPE) =>
+            {
+                let instance = meet.open(b);
+                match instance.name() {
+                    Some(name) if name != TypeName::TYPE => {
+                        a.ancestor(name).and_then(|a| meet.unify(a, instance)).is_some()
+                    }
+                    _ => meet.require(a, instance, false),
+                }
+            }
             _ => meet.require(a, b, false),
         });
         holds.unwrap_or(false)
@@ -350,4 +371,15 @@ impl Meet {
             false => self.require_below(var, bound),
         })
     }
+}
+
+/// Whether `var` is an element of a tuple that is, or is inside, a parameter of `ty` or of its elements.
+fn is_tuple_element(var: Ty, ty: Ty) -> bool {
+    fn search(var: Ty, ty: Ty, is_parameter: bool) -> bool {
+        let Some((name, params)) = ty.unwrap_unionall().as_data().filter(|_| ty.has_var(var)) else { return false };
+        let is_tuple = name == TypeName::TUPLE;
+        is_tuple && is_parameter && params.contains(&var)
+            || params.iter().any(|&param| param != var && search(var, param, is_parameter || !is_tuple))
+    }
+    search(var, ty, false)
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::printer::{Printer, is_wrapper};
 use crate::ty::Renaming;
-use crate::{GlobalRef, Module, StaticParams, Symbol, Ty, subtype, subtype_with_env};
+use crate::{GlobalRef, Module, StaticParams, Symbol, Ty, disjoint, subtype, subtype_with_env};
 
 pub(super) type AliasCache = FxHashMap<Module, Rc<[(Symbol, Ty)]>>;
 
@@ -23,6 +23,9 @@ impl Printer<'_> {
         let body = ty.unwrap_unionall();
         let mut uses = self.candidates(body.members()).into_iter().filter_map(|(global, alias)| {
             let params = subtype_with_env(body, alias)?;
+            if params.iter().any(|param| param.has_free_vars() && !param.is_var()) {
+                return None;
+            }
             let is_spelled = alias == ty || Renaming::new(false).same(alias.instantiate(&params), body);
             let params = if alias == ty { ty.unionall_vars().collect() } else { params };
             is_spelled.then_some(Use { global, ty: alias, params })
@@ -30,10 +33,14 @@ impl Printer<'_> {
         uses.next().filter(|_| uses.next().is_none())
     }
 
-    /// The number of parameters of the alias of `member`, if it fits no other of `members`.
-    pub fn lone_alias_arity(&mut self, member: Ty, members: &[Ty]) -> Option<usize> {
+    /// Where the alias of `member` comes among aliases, if it fits no other of `members`.
+    pub fn lone_alias_rank(&mut self, member: Ty, members: &[Ty]) -> Option<(usize, usize)> {
         let alias = self.alias_of(member)?;
-        members.iter().all(|&other| other == member || crate::disjoint(other, alias.ty)).then_some(alias.params.len())
+        let position = self.candidates(members).iter().position(|&(global, _)| global == alias.global)?;
+        members
+            .iter()
+            .all(|&other| other == member || disjoint(other, alias.ty))
+            .then_some((alias.params.len(), position))
     }
 
     /// The aliases that stand for several of `members`, largest first, and the members that are left.
@@ -60,9 +67,10 @@ impl Printer<'_> {
         let names: Vec<_> = names.filter(|&name| name != crate::TypeName::TUPLE).collect();
         let mut modules = Vec::new();
         for name in &names {
-            let module = if name.module() == Module::CORE { Module::BASE } else { name.module() };
-            if !modules.contains(&module) {
-                modules.push(module);
+            for module in [name.module()].into_iter().chain((name.module() == Module::CORE).then_some(Module::BASE)) {
+                if !modules.contains(&module) {
+                    modules.push(module);
+                }
             }
         }
         let mut candidates = Vec::new();

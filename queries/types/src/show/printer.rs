@@ -165,14 +165,14 @@ impl<'a> Printer<'a> {
         let (groups, mut rest) = self.aliased_groups(members);
         let mut vars = Vec::new();
         let mut aliased = Vec::new();
-        rest.retain(|&member| match self.lone_alias_arity(member, members) {
-            Some(arity) => {
-                aliased.push((arity, member));
+        rest.retain(|&member| match self.lone_alias_rank(member, members) {
+            Some(rank) => {
+                aliased.push((rank, member));
                 false
             }
             None => true,
         });
-        aliased.sort_by_key(|&(arity, _)| arity);
+        aliased.sort_by_key(|&(rank, _)| rank);
         if !groups.is_empty() || !aliased.is_empty() {
             (vars, rest) = rest.into_iter().partition(|member| member.is_var());
         }

@@ -122,7 +122,8 @@ impl Solver {
         }
         let Some(ancestor) = a.ancestor(name) else { return false };
         if name == TypeName::TUPLE {
-            return self.tuple_below(ancestor.params(), params, path);
+            let position = if position == Position::Invariant { position } else { Position::Covariant };
+            return self.tuple_below(ancestor.params(), params, position, path);
         }
         self.invariant_depth += 1;
         let holds = ancestor.params().iter().zip(params).all(|(&a, &b)| self.equal(a, b));

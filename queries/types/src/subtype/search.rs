@@ -31,6 +31,8 @@ pub(crate) struct Solver {
     pub(super) invariant_depth: u16,
     /// Makes the unknown length of each `Vararg` distinct.
     pub(super) unknown_lengths: u32,
+    /// Whether what cannot be decided holds, as when asking if there may be a solution.
+    pub(super) is_lenient: bool,
     pub(super) static_params: Option<ParamCollector>,
     decisions: SmallVec<[Decision; 4]>,
     next_decision: usize,
@@ -130,7 +132,13 @@ impl Solver {
         mut found: impl FnMut(&Self) -> bool,
     ) -> bool {
         let bindings = unknowns.map(|(var, lower, upper)| Binding::new(var, lower, upper, true, 0)).collect();
-        let mut solver = Self { bindings, invariant_depth: 1, steps: MAX_STEPS - MAX_STEPS / 100, ..Self::default() };
+        let mut solver = Self {
+            bindings,
+            is_lenient: true,
+            invariant_depth: 1,
+            steps: MAX_STEPS - MAX_STEPS / 100,
+            ..Self::default()
+        };
         let start = solver.snapshot();
         loop {
             let holds = if is_equation { solver.equal(a, b) } else { solver.cover(a, b, Position::Outer) };

@@ -49,7 +49,7 @@ enum Rest {
 }
 
 impl Solver {
-    pub(super) fn tuple_below(&mut self, a: &[Ty], b: &[Ty], path: Path) -> bool {
+    pub(super) fn tuple_below(&mut self, a: &[Ty], b: &[Ty], position: Position, path: Path) -> bool {
         let (a, b) = (Elements::of(a), Elements::of(b));
         let Some((left, right)) = self.length(&a).zip(self.length(&b)) else { return false };
         if !self.length_below(left, right) {
@@ -65,7 +65,7 @@ impl Solver {
             let is_repeat = index > 0 && (a.get(index - 1), b.get(index - 1)) == (Some(left), Some(right));
             repeats = if is_repeat && !left.is_union() { repeats + 1 } else { 0 };
             let path = if index < a.fixed.len() { path.child(index) } else { Path::NONE };
-            repeats > 1 || self.sub_part(left, right, Position::Covariant, path)
+            repeats > 1 || self.sub_part(left, right, position, path)
         })
     }
 
@@ -95,6 +95,7 @@ impl Solver {
     /// Whether each length of `a` can be that of `b`.
     fn length_below(&mut self, a: Length, b: Length) -> bool {
         match (a.rest, b.rest) {
+            (Rest::Var(var), Rest::Any) if self.is_lenient && self.is_unknown(var) => true,
             (_, Rest::Any) => a.known >= b.known,
             _ if a.rest == b.rest => a.known == b.known,
             (_, Rest::Var(var)) if self.is_unknown(var) && a.known >= b.known => self.assign_length(var, a, b.known),

@@ -126,14 +126,13 @@ impl Solver {
 
     /// Whether an unknown outside an invariant parameter has come to depend on a variable inside it.
     fn escapes(&self, inner: &Binding) -> bool {
-        let depends = |bound: Ty| {
-            bound != inner.var && bound.has_var(inner.var) && Occurrences::of(inner.var, bound).invariant > 0
+        let mentions = |bound: Ty| bound != inner.var && bound.has_var(inner.var);
+        let depends = |outer: &Binding| {
+            mentions(outer.upper) || mentions(outer.lower) && Occurrences::of(inner.var, outer.lower).invariant > 0
         };
         inner.lower != inner.upper
-            && self
-                .bindings
-                .iter()
-                .any(|outer| outer.depth != inner.depth && (depends(outer.lower) || depends(outer.upper)))
+            && !(self.is_lenient && inner.is_unknown)
+            && self.bindings.iter().any(|outer| outer.depth != inner.depth && depends(outer))
     }
 
     /// Checks each member of a union of the left side. One value has one of them, so uses do not add up.
@@ -280,6 +279,8 @@ fn join(a: Ty, b: Ty) -> Option<Ty> {
     match (a, b) {
         (Ty::BOTTOM, only) | (only, Ty::BOTTOM) => Some(only),
         _ if is_value(a) || is_value(b) => None,
+        _ if b.as_var().is_some_and(|var| var.lower == a) => Some(b),
+        _ if a.as_var().is_some_and(|var| var.lower == b) => Some(a),
         _ => Some(Ty::union(&[a, b])),
     }
 }
@@ -308,7 +309,7 @@ fn static_param(binding: &Binding, declared: Ty) -> Ty {
         // A length that is known only relative to another.
         TyKind::Vararg { .. } => declared,
         TyKind::Bottom if upper != Ty::BOTTOM => unknown(lower, upper),
-        _ if binding.has_invariant_use || lower == upper || is_leaf(lower) => lower,
+        _ if binding.has_invariant_use || is_leaf(lower) => lower,
         _ => unknown(Ty::BOTTOM, lower),
     }
 }

@@ -21,7 +21,8 @@ impl Ty {
         intern(Key::Data(name, params))
     }
 
-    /// `Tuple{elements...}`. A `Vararg` of known length is spelled out; an empty element gives `Union{}`.
+    /// `Tuple{elements...}`. A `Vararg` of known length is spelled out; an empty element or an
+    /// impossible count gives `Union{}`.
     pub fn tuple(elements: &[Ty]) -> Ty {
         if elements.contains(&Self::BOTTOM) {
             return Self::BOTTOM;
@@ -30,6 +31,9 @@ impl Ty {
             && let Some((element, count)) = last.as_vararg()
         {
             let length = count.and_then(Ty::as_int);
+            if count.is_some_and(|count| !count.is_var()) && length < Some(0) {
+                return Self::BOTTOM;
+            }
             if element == Self::BOTTOM && count.is_none() {
                 return Self::tuple(fixed);
             }

@@ -30,6 +30,8 @@ pub(crate) struct Node {
     pub kind: TyKind,
     pub flags: Flags,
     pub depth: u16,
+    /// The number of nodes when it is written out as a tree, saturating.
+    pub size: u32,
     pub handle: Ty,
     pub free_vars: &'static [Ty],
     /// A hash that ignores the names and identities of variables, and the order of a union's members.
@@ -182,10 +184,11 @@ fn data_shape(name: TypeName, params: &[Ty]) -> u32 {
 
 fn add(kind: TyKind) -> Ty {
     let mut free = SmallVec::<[Ty; 8]>::new();
-    let mut depth = 0;
+    let (mut depth, mut size) = (0, 1u32);
     let mut visit = |parts: &[Ty], bound: Option<Ty>| {
         for part in parts {
             depth = depth.max(part.node().depth);
+            size = size.saturating_add(part.node().size);
             for &var in part.free_vars() {
                 if Some(var) != bound && !free.contains(&var) {
                     free.push(var);
@@ -232,7 +235,7 @@ fn add(kind: TyKind) -> Ty {
             free.push(handle);
         }
         let free_vars = Box::leak(free.as_slice().into());
-        Node { kind, flags, depth, handle, free_vars, shape, derived: OnceLock::new() }
+        Node { kind, flags, depth, size, handle, free_vars, shape, derived: OnceLock::new() }
     });
     Ty::reserved(index as usize - 1)
 }

@@ -23,7 +23,8 @@ impl Ty {
 fn normalize(parts: &[Ty]) -> Ty {
     let mut members = SmallVec::<[Ty; 8]>::new();
     for &member in parts.iter().flat_map(|part| part.members()) {
-        if !members.iter().any(|&kept| is_included(member, kept)) {
+        // Substitution can put a value where a type must stand; nothing has it as its type.
+        if member.as_value().is_none() && !members.iter().any(|&kept| is_included(member, kept)) {
             members.retain(|kept| !is_included(*kept, member));
             members.push(member);
         }

@@ -1,16 +1,17 @@
 //! Decides what is worth inlining, with the weights of Julia's `statement_cost` and `inline_cost`.
 
-use ir::ssa::{Exit, Function, Inst, Kind, Value};
+use ir::ssa::{Exit, Function, Inst, Kind};
 use ir::{Fact, Inlining, Instance, MethodDef, Op};
+use smallvec::SmallVec;
 use types::{Builtin, Intrinsic, Module, Ty, sym};
 
 use crate::fold::is_exact;
 
 const THRESHOLD: u32 = 100;
 const TUPLE_BONUS: u32 = 250;
-const STATIC_CALL: u32 = 20;
-const DYNAMIC_CALL: u32 = 1000;
-const LOOP: u32 = 40;
+pub const STATIC_CALL: u32 = 20;
+pub const DYNAMIC_CALL: u32 = 1000;
+pub const LOOP: u32 = 40;
 
 /// Nothing larger is inlined, even on request, so that nested `@inline`s cannot grow exponentially.
 pub const MAX_INLINED_INSTS: usize = 20_000;
@@ -24,30 +25,33 @@ pub fn is_worth_inlining(function: &Function, def: &MethodDef, instance: Instanc
     if is_declared && instance.signature.is_dispatch_tuple() {
         return true;
     }
-    let mut budget = if is_declared { 20 * THRESHOLD } else { THRESHOLD };
-    let is_protocol = [sym!("iterate"), sym!("unsafe_convert"), sym!("cconvert")].contains(&def.name);
-    if is_protocol && (def.module == Module::BASE || def.module == Module::CORE) {
-        budget += 4 * THRESHOLD;
-    }
+    let budget = budget(def, result);
     if function.blocks.values().any(|block| matches!(block.exit, Exit::Try { .. })) {
         return false;
     }
     let mut cost = LOOP * function.back_edges().count() as u32;
-    for inst in function.insts.values() {
+    function.insts.values().all(|inst| {
         cost += cost_of(function, inst);
-        if cost > budget + TUPLE_BONUS {
-            return false;
-        }
-    }
-    let is_abstract_tuple = || !is_exact(result) && types::subtype(lattice::widenconst(result), Ty::TUPLE);
-    cost <= budget || (cost <= budget + TUPLE_BONUS && is_abstract_tuple())
+        cost <= budget
+    })
+}
+
+/// What a method that gives `result` may cost and still be inlined.
+pub fn budget(def: &MethodDef, result: Fact) -> u32 {
+    let is_protocol = (def.module == Module::BASE || def.module == Module::CORE)
+        && [sym!("iterate"), sym!("unsafe_convert"), sym!("cconvert")].contains(&def.name);
+    let factor = 1 + 19 * u32::from(def.inlining == Inlining::Always) + 4 * u32::from(is_protocol);
+    // Inlining is what lets a caller take a loosely typed tuple apart.
+    let is_abstract_tuple = !is_exact(result) && types::subtype(lattice::widenconst(result), Ty::TUPLE);
+    THRESHOLD * factor + if is_abstract_tuple { TUPLE_BONUS } else { 0 }
 }
 
 fn cost_of(function: &Function, inst: &Inst) -> u32 {
     let operands = function.operands_of(inst);
+    let arguments = || operands[1..].iter().map(|&value| function.fact_of(value)).collect::<SmallVec<[Fact; 6]>>();
     match inst.kind {
-        Kind::Intrinsic(intrinsic) => intrinsic_cost(function, intrinsic, &operands[1..]),
-        Kind::Builtin(builtin) if builtin != Builtin::Invoke => builtin_cost(function, builtin, &operands[1..]),
+        Kind::Intrinsic(intrinsic) => intrinsic_cost(intrinsic, &arguments()),
+        Kind::Builtin(builtin) if builtin != Builtin::Invoke => builtin_cost(builtin, &arguments()),
         // A path that ends in an error is not part of the usual run.
         Kind::Plain(Op::Call | Op::Invoke(_)) | Kind::Builtin(_) if inst.fact == Fact::BOTTOM => 0,
         Kind::Plain(Op::Call) | Kind::Builtin(_) => DYNAMIC_CALL,
@@ -63,14 +67,14 @@ fn cost_of(function: &Function, inst: &Inst) -> u32 {
     }
 }
 
-fn builtin_cost(function: &Function, builtin: Builtin, arguments: &[Value]) -> u32 {
+pub fn builtin_cost(builtin: Builtin, arguments: &[Fact]) -> u32 {
     use Builtin::*;
-    let if_exact = |cost| if is_exact(function.fact_of(arguments[0])) { cost } else { DYNAMIC_CALL };
+    let if_exact = |cost| if is_exact(arguments[0]) { cost } else { DYNAMIC_CALL };
     match builtin {
         GetField | Tuple | GetGlobal | Throw | DoNotDelete | FieldType | GetBindingType => 0,
         MemoryRefGet | MemoryRefIsAssigned if arguments.len() >= 2 => if_exact(1),
         MemoryRefSet if arguments.len() >= 2 => if_exact(5),
-        TypeAssert if matches!(arguments, [_, Value::Const(_)]) => 1,
+        TypeAssert if matches!(arguments, [_, Fact::Const(_)]) => 1,
         IfElse | Egal | IsDefined | SizeOf | NFields | SvecLen | SvecRef | TypeOf | Isa | MemoryRefNew => 1,
         SetField | SwapField | ModifyField | ReplaceField | SetFieldOnce => 3,
         SetGlobal | SwapGlobal | ModifyGlobal | ReplaceGlobal | SetGlobalOnce => 3,
@@ -84,7 +88,7 @@ fn builtin_cost(function: &Function, builtin: Builtin, arguments: &[Value]) -> u
     }
 }
 
-fn intrinsic_cost(function: &Function, intrinsic: Intrinsic, arguments: &[Value]) -> u32 {
+pub fn intrinsic_cost(intrinsic: Intrinsic, arguments: &[Fact]) -> u32 {
     use Intrinsic::*;
     let cost: u32 = match intrinsic {
         Bitcast | SextInt | ZextInt | TruncInt | NegInt | NotInt => return 0,
@@ -105,7 +109,7 @@ fn intrinsic_cost(function: &Function, intrinsic: Intrinsic, arguments: &[Value]
     };
     // With all but one operand constant, an operation usually merges with those around it.
     let variables = arguments.iter().filter(|argument| argument.as_const().is_none()).count();
-    let type_of = |&value: &Value| lattice::widenconst(function.fact_of(value));
+    let type_of = |&fact: &Fact| lattice::widenconst(fact);
     let is_uniform = || arguments[1..].iter().all(|argument| type_of(argument) == type_of(&arguments[0]));
     if arguments.len() >= 2 && variables <= 1 && is_uniform() { (cost - 1) / 2 } else { cost }
 }

@@ -7,7 +7,7 @@
 //! [`Callees`] for their code.
 
 mod build;
-mod cost;
+pub mod cost;
 mod effects;
 mod executable;
 mod finish;

@@ -204,7 +204,7 @@ impl Lookup<'_> {
 }
 
 /// The instance with the declared types for its `@nospecialize` arguments, under `@nospecializeinfer`.
-fn despecialized(def: &MethodDef, instance: Instance) -> Instance {
+pub(crate) fn despecialized(def: &MethodDef, instance: Instance) -> Instance {
     if !def.nospecializeinfer || def.nospecialize == 0 {
         return instance;
     }

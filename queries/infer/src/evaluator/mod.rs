@@ -17,6 +17,7 @@ use ir::{
 use triomphe::Arc;
 use types::{Builtin, Const, Module, Ty, TypeName, sym};
 
+pub(crate) use self::dispatch::despecialized;
 use self::recursion::PrivateStack;
 pub(crate) use self::smallness::is_small_instance;
 use crate::Db;
@@ -240,7 +241,11 @@ impl<'db> Evaluator<'db> {
             }
             (None, "#typename", &[ty]) if is_fixed => {
                 let result = lattice::typename_of(lattice::widen_slot_wrapper(ty));
-                matches!(result, Fact::Const(_)).then(|| Evaluation::total(result))
+                if let Fact::Const(_) = result {
+                    return Some(Evaluation::total(result));
+                }
+                let call = self.dispatch(arguments, site, Some(name), limit);
+                Some(Evaluation { result: lattice::tmeet(call.result, lattice::widenconst(result)), ..call })
             }
             (None, "#_hasmethod", rest) => Some(self.has_method(&without_slots(rest))),
             _ => None,

@@ -183,12 +183,11 @@ impl Evaluator<'_> {
         *frame.provisional.get_or_insert_with(|| cycle_start(self.db, frame.specialization))
     }
 
-    /// Const-prop on the private stack. It stops where its instance is already there with constants.
+    /// Const-prop on the private stack. It stops where an unbroken run of const-prop frames repeats an instance.
     pub(super) fn propagate_inline(&mut self, specialization: Specialization) -> Option<Arc<Inference>> {
-        let repeats = |frame: &Active| {
-            frame.specialization.instance == specialization.instance && frame.specialization.arguments.is_some()
-        };
-        let is_allowed = !self.stack.active.iter().any(repeats) && !self.stack.is_exhausted();
+        let mut run = self.stack.active.iter().rev().take_while(|frame| frame.specialization.arguments.is_some());
+        let repeats = run.any(|frame| frame.specialization.instance == specialization.instance);
+        let is_allowed = !repeats && !self.stack.is_exhausted();
         is_allowed.then(|| self.infer_inline(specialization))
     }
 

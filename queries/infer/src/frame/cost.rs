@@ -3,14 +3,9 @@
 //! Const-prop is worth its time mostly in such frames. Guessing keeps inference from having to run the optimizer.
 
 use ir::{CallInfo, Callee, Fact, Inference, Inlining, MethodDef, Op, Published, Target, index_of};
-use types::{Builtin, Module, Ty};
+use opt::cost::{DYNAMIC_CALL, LOOP, STATIC_CALL, budget, builtin_cost, intrinsic_cost};
 
 use super::flow::Flow;
-
-const THRESHOLD: u32 = 100;
-const STATIC_CALL: u32 = 20;
-const LOOP: u32 = 40;
-const DYNAMIC_CALL: u32 = 1000;
 
 pub(super) fn estimate(def: &MethodDef, inference: &Inference, flow: &Flow) -> u16 {
     let result = inference.summary.result;
@@ -25,54 +20,42 @@ pub(super) fn estimate(def: &MethodDef, inference: &Inference, flow: &Flow) -> u
                 && (matches!(inferred.result, Fact::Const(_)) || stmt.assigns.is_none() && !flow.is_used(at))
         };
         total += match stmt.op {
-            _ if inferred.result == Fact::BOTTOM => 0,
-            Op::Goto(target) | Op::GotoIfNot(target) if index_of(target) <= at => LOOP,
+            Op::Goto(target) | Op::GotoIfNot(target) if inferred.is_reachable && index_of(target) <= at => LOOP,
+            _ if !inferred.is_reachable => 0,
             Op::Call if is_dropped() => 0,
-            Op::Call if inferred.info == CallInfo::None => {
-                builtin_cost(inference.operands[stmt.first_operand as usize])
-            }
+            Op::Call if inferred.info == CallInfo::None => primitive_cost(&inference.operands[stmt.operand_range()]),
             Op::Call => call_cost(&inferred.info),
             Op::ForeignCall { .. } => STATIC_CALL,
-            Op::CopyAst => THRESHOLD,
+            Op::CopyAst => DYNAMIC_CALL,
             _ => 0,
         };
     }
     let is_forced = is_declared_inline && inference.specialization.instance.signature.is_dispatch_tuple();
-    if is_forced || total <= allowance(def, result) {
+    if is_forced || total <= budget(def, result) {
         total.min(u32::from(Published::NOT_INLINEABLE) - 1) as u16
     } else {
         Published::NOT_INLINEABLE
     }
 }
 
-fn allowance(def: &MethodDef, result: Fact) -> u32 {
-    let ty = lattice::widenconst(result);
-    // Inlining is what lets a caller take a loosely typed tuple apart.
-    let tuple_bonus = if !ty.is_concrete() && types::subtype(ty, Ty::TUPLE) { 250 } else { 0 };
-    let is_protocol =
-        def.module == Module::BASE && matches!(def.name.as_str(), "iterate" | "unsafe_convert" | "cconvert");
-    let factor = 1 + 19 * u32::from(def.inlining == Inlining::Always) + 4 * u32::from(is_protocol);
-    THRESHOLD * factor + tuple_bonus
-}
-
-fn builtin_cost(function: Fact) -> u32 {
-    match function.as_const().and_then(|function| function.as_builtin()) {
-        Some(Builtin::GetField | Builtin::Tuple | Builtin::GetGlobal) => 0,
-        _ => 1,
-    }
+fn primitive_cost(call: &[Fact]) -> u32 {
+    let Some(function) = call[0].as_const() else { return 0 };
+    let builtin = function.as_builtin().map(|builtin| builtin_cost(builtin, &call[1..]));
+    builtin.or_else(|| Some(intrinsic_cost(function.as_intrinsic()?, &call[1..]))).unwrap_or(0)
 }
 
 fn call_cost(info: &CallInfo) -> u32 {
     match info {
         CallInfo::Dispatch(dispatch) | CallInfo::Invoke(dispatch) | CallInfo::Opaque(dispatch) => {
-            dispatch.callees.iter().map(callee_cost).sum()
+            let failure = if dispatch.may_throw_method_error() { DYNAMIC_CALL } else { 0 };
+            failure + dispatch.callees.iter().map(callee_cost).sum::<u32>()
         }
         CallInfo::Splat(splats)
             if splats.iter().all(|splat| splat.iterations.iter().all(|one| one.length.is_some())) =>
         {
             splats.iter().map(|splat| call_cost(&splat.call)).sum()
         }
-        CallInfo::Splat(_) => THRESHOLD,
+        CallInfo::Splat(_) => STATIC_CALL,
         CallInfo::Unresolved(_) => DYNAMIC_CALL,
         CallInfo::None | CallInfo::Asks(_) | CallInfo::Indirect(_) => 1,
     }
@@ -81,8 +64,8 @@ fn call_cost(info: &CallInfo) -> u32 {
 fn callee_cost(callee: &Callee) -> u32 {
     match callee.target {
         Target::Skipped => DYNAMIC_CALL,
+        _ if callee.cost != Published::NOT_INLINEABLE => callee.cost.into(),
         _ if callee.result == Fact::BOTTOM => 0,
-        _ if callee.cost == Published::NOT_INLINEABLE => STATIC_CALL,
-        _ => callee.cost.into(),
+        _ => STATIC_CALL,
     }
 }

@@ -99,7 +99,7 @@ pub(super) fn static_param_facts(instance: Instance) -> Box<[(Fact, bool)]> {
         facts.push(match value.kind() {
             TyKind::Var(_) => unknown_static_param(instance, var, value),
             TyKind::Vararg { .. } => (Ty::INT64.into(), false),
-            _ if value.has_free_vars() => (Ty::TYPE.into(), true),
+            _ if value.has_free_vars() => (Ty::type_of_type(value).close().into(), false),
             _ => (Const::new(value.to_value()).into(), false),
         });
         signature = body;

@@ -30,6 +30,9 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<Status> {
     });
     let update = workspace.load_file(&arguments.file, Execution::Program)?;
     output::finish_write(std::io::stdout().flush());
+    if let Some(status) = workspace.heap().exit_status() {
+        std::process::exit(status);
+    }
     let Some(failure) = update.failure else { return Ok(Status::Success) };
     let status = output::report(&session, &failure);
     // The program may be right, but it did not run to its end.

@@ -4,4 +4,7 @@ mod edits;
 mod invalidation;
 mod loading;
 mod lookup;
+mod programs;
 mod random_edits;
+mod sandbox;
+mod soundness;

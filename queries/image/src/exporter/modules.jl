@@ -22,7 +22,20 @@ end
 binding_of(mod::Module, name::Symbol)::Core.Binding = convert(Core.Binding, GlobalRef(mod, name))
 partition_of(binding::Core.Binding)::Core.BindingPartition =
     Base.lookup_binding_partition(Base.get_world_counter(), binding)
-names_of(mod::Module)::Vector{Symbol} = Base.unsorted_names(mod; all=true, imported=true)
+
+"Without the names that `using M` brings, but with those of `using M: x`."
+function names_of(mod::Module)::Vector{Symbol}
+    found = Base.unsorted_names(mod; all=true, imported=true)
+    own = Base.IdSet{Symbol}(found)
+    for name in Base.unsorted_names(mod; all=true, imported=true, usings=true)
+        name in own && continue
+        binding = ccall(:jl_get_module_binding_or_nothing, Any, (Any, Any), mod, name)
+        binding isa Core.Binding || continue
+        Base.binding_kind(partition_of(binding)) == Base.PARTITION_KIND_EXPLICIT && push!(found, name)
+    end
+    return found
+end
+
 usings_of(mod::Module)::Vector{Any} = ccall(:jl_module_usings, Any, (Any,), mod)
 
 "Calls `visit(binding, value)` for each constant defined in `mod` or a module inside it."

@@ -13,8 +13,11 @@ end
 
 "0 for an undefined field, else its number plus one."
 @noinline function put_field(out::Bytes, table::Table, object::Any, field::Int)::Nothing
-    put(out, isdefined(object, field) ? number(table, getfield(object, field)) + 1 : 0)
+    put(out, isdefined(object, field) ? number(table, without_streams(getfield(object, field))) + 1 : 0)
 end
+
+"A display or logger that holds one of this process's streams gets the one that the sandbox has instead."
+without_streams(value::Any)::Any = value === stdout ? Core.stdout : value === stderr ? Core.stderr : value
 
 function write_type(image::Image, out::Bytes, type::Any)::Nothing
     if type === Union{}

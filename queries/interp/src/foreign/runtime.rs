@@ -54,6 +54,10 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         | "jl_set_task_threadpoolid"
         | "jl_threadpoolid"
         | "jl_get_task_threadpoolid" => |_, _| int(1),
+        "jl_exit" => |cx, args| {
+            cx.heap.exit_status = Some(args.int(0)? as i32);
+            Err(Stop::unsupported("`exit`"))
+        },
         "jl_gc_num" => |cx, _| builtins::bits::initial(cx.result_type).ok_or_else(super::misdeclared),
         "jl_get_backtrace" | "jl_backtrace_from_here" => |cx, _| Ok(new_svec(empty_backtrace(cx.heap))),
         "jl_uv_puts" => |cx, args| print(cx, args.word(0)?, &cx.heap.read_bytes(args.word(1)?, args.size(2)?)?),

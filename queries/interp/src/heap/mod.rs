@@ -43,6 +43,7 @@ pub struct Heap {
     extensions: FxHashMap<TypeId, Box<dyn Any + Send>>,
     pub(crate) runtime: Option<Box<Runtime>>,
     pub(crate) observer: Option<Observer>,
+    pub(crate) exit_status: Option<i32>,
     pub(crate) is_optimizing: bool,
     pub(crate) is_inferring: bool,
 }
@@ -117,6 +118,7 @@ impl Heap {
             extensions: FxHashMap::default(),
             runtime: None,
             observer: None,
+            exit_status: None,
             is_optimizing: false,
             is_inferring: true,
         }
@@ -168,6 +170,11 @@ impl Heap {
     /// Reports what each call, `new` and foreign call gives.
     pub fn set_observer(&mut self, observer: impl FnMut(Observation<'_>) + Send + 'static) {
         self.observer = Some(Box::new(observer));
+    }
+
+    /// What the code gave to `exit`, which stops its machine as something unsupported does.
+    pub fn exit_status(&self) -> Option<i32> {
+        self.exit_status
     }
 
     /// Makes `gensym` count from the start, with `prefix` in each name.

@@ -60,7 +60,9 @@ impl Executor<'_> {
             ("jl_rethrow" | "jl_rethrow_other", _) => {
                 let outside = || errors::error("rethrow() not allowed outside a catch block");
                 let current = self.runtime.stack.exceptions.pop().ok_or_else(outside)?;
-                return Err(Stop::Threw(arguments.first().cloned().unwrap_or(current)));
+                let exception = arguments.first().cloned().unwrap_or(current);
+                let is_traced = self.machine.traced.as_ref().is_some_and(|traced| traced.egal(&exception));
+                return if is_traced { self.throw(exception) } else { Err(Stop::Threw(exception)) };
             }
             ("jl_get_excstack", [task, with_backtraces, _]) => self.exception_stack(task, is_set(with_backtraces))?,
             ("jl_copy_ast", [ast]) => self.copy_ast(ast)?,

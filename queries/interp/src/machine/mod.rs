@@ -41,6 +41,8 @@ pub struct Machine {
     /// The frame that ends this machine.
     boundary: Mark,
     trace: Vec<TraceEntry>,
+    /// The exception that `trace` is about, which keeps it when it is thrown again.
+    traced: Option<Value>,
 }
 
 /// A frame that was active when a machine stopped without a value.
@@ -97,7 +99,7 @@ impl Machine {
 
     fn new(next: Next, limits: Limits) -> Self {
         let (steps, allowance) = (limits.steps, Allowance::new(limits));
-        Self { next, limits, steps, allowance, boundary: Mark::default(), trace: Vec::new() }
+        Self { next, limits, steps, allowance, boundary: Mark::default(), trace: Vec::new(), traced: None }
     }
 
     /// Runs to the end or to the next request.
@@ -252,7 +254,11 @@ impl Executor<'_> {
                 Ok(Flow::Value(value)) if self.is_at_boundary() => return Step::Done(self.leave_boundary(Ok(value))),
                 Ok(Flow::Value(value)) => self.deliver(value),
                 Ok(Flow::Step(step)) => return *step,
-                Err(Stop::Threw(exception)) => self.throw(exception),
+                Err(Stop::Threw(exception)) => {
+                    self.record_trace();
+                    self.machine.traced = Some(exception.clone());
+                    self.throw(exception)
+                }
                 Err(stop) => Ok(self.give_up(stop)),
             };
         }
@@ -264,7 +270,10 @@ impl Executor<'_> {
 
     /// Ends the machine without a value.
     fn give_up(&mut self, stop: Stop) -> Flow {
-        self.record_trace();
+        if !matches!(stop, Stop::Threw(_)) {
+            self.record_trace();
+        }
+        tracing::debug!(%stop, trace = ?self.machine.trace.iter().filter_map(|it| Some(it.instance?.signature)).collect::<Vec<_>>());
         done(self.return_to(self.machine.boundary).and_then(|()| self.leave_boundary(Err(stop))))
     }
 

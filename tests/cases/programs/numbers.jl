@@ -1,0 +1,12 @@
+# Arithmetic of every width, and how numbers print.
+println(0.1 + 0.2, " ", 1e10, " ", 1e-7, " ", 123456789.0, " ", 1f0 / 3, " ", Float16(0.1), " ", -0.0, " ", NaN, " ", -Inf, " ", floatmax())
+println(typemax(Int) + 1, " ", 0xff + 0x01, " ", Int128(2)^100, " ", typemax(UInt128), " ", repr(0x1f), " ", -7 ÷ 2, " ", mod(-7, 2), " ", fld(-7, 2))
+println(1 << 62, " ", -8 >> 1, " ", -8 >>> 60, " ", count_ones(255), " ", leading_zeros(UInt16(1)), " ", bswap(0x1234), " ", xor(5, 3))
+println(3 // 4 + 1 // 6, " ", float(1 // 3), " ", rationalize(0.75), " ", (1 + 2im) * (3 - 1im), " ", abs(3 + 4im), " ", sqrt(-1.0 + 0im))
+println(sin(1.0), " ", cos(1e6), " ", exp(1), " ", log(10), " ", 2.0^0.5, " ", atan(1, 2), " ", tanh(0.5), " ", cbrt(27), " ", hypot(3, 4), " ", log2(1024))
+println(round(2.5), " ", round(Int, 3.5), " ", round(pi; digits = 3), " ", round(1234.5; sigdigits = 2), " ", floor(Int, -1.5), " ", trunc(UInt8, 200.7))
+println(gcd(12, 18), " ", lcm(4, 6), " ", factorial(20), " ", binomial(10, 3), " ", isqrt(99), " ", powermod(3, 200, 7), " ", invmod(3, 7), " ", ndigits(1000))
+println(pi, " ", 2pi, " ", ℯ^2, " ", eps(), " ", nextfloat(1.0), " ", 0.1 ≈ 0.1 + 1e-12, " ", isequal(NaN, NaN), " ", min(0.0, -0.0), " ", 5.5 % 2, " ", clamp(7, 1, 5))
+println(reinterpret(UInt64, 1.0), " ", reinterpret(UInt8, UInt16[1, 2]), " ", promote(1, 2.0, 1 // 2), " ", Base.checked_add(1, 2), " ", widen(Int32(1)) isa Int64)
+println(0:0.1:0.5, " ", collect(0:0.1:0.5), " ", range(0, 1; length = 3), " ", collect(LinRange(0, 1, 3)), " ", sum(1:100), " ", 10:-3:1)
+println(sum(1 / k^2 for k in 1:1000), " ", sum(fill(0.1, 10)), " ", prod(1.0:10.0), " ", cumsum([1, 2, 3]), " ", extrema([3, 1, 2]), " ", @fastmath(2.0 * 3.0 + 1.0))

@@ -1,0 +1,39 @@
+# Tasks, channels, locks, atomics and scoped values, on one thread.
+squares = Channel{Int}(2) do channel
+    foreach(i -> put!(channel, i^2), 1:5)
+end
+println(take!(squares))
+println(collect(squares))
+order = String[]
+@sync for name in ("a", "b")
+    @async for step in 1:2
+        push!(order, "$name$step")
+        yield()
+    end
+end
+println(order)
+println(fetch(Threads.@spawn sum(1:10)), " ", asyncmap(x -> 2x, 1:3))
+failing = @async error("inside")
+try
+    wait(failing)
+catch exception
+    println(typeof(exception), " ", istaskfailed(failing), " ", failing.result.msg)
+end
+guard = ReentrantLock()
+println(lock(() -> islocked(guard), guard), " ", islocked(guard))
+task_local_storage(:key, 1)
+println(task_local_storage(:key), " ", fetch(@async haskey(task_local_storage(), :key)))
+mutable struct Counter
+    @atomic count::Int
+end
+counter = Counter(0)
+@atomic counter.count += 2
+println(@atomicswap(counter.count = 5), " ", @atomicreplace(counter.count, 5 => 6), " ", @atomic counter.count)
+totals = zeros(Int, 4)
+Threads.@threads for i in 1:4
+    totals[i] = i
+end
+println(totals)
+using Base.ScopedValues
+const level = ScopedValue(0)
+println(with(() -> (level[], fetch(@async level[])), level => 1), " ", level[])

@@ -1,0 +1,77 @@
+//! Inference against execution: every value that a statement computes belongs to its inferred fact, and a statement
+//! inferred not to throw does not throw. This covers the programs' own code and all of `Base` that they reach.
+
+use std::sync::{Arc, Mutex};
+
+use ir::{Effects, Fact, Instance, MethodTable, Specialization, StmtId, index_of};
+use julienne::{Options, Session};
+use rustc_hash::FxHashMap;
+use types::{Const, Value};
+
+use crate::programs::{programs, run};
+
+/// Programs that redefine a method while they run, after which inference describes the new one.
+const REDEFINING: [&str; 2] = ["reflection.jl", "units_eval.jl"];
+
+/// Beyond this many values of a statement, only those of a new type are kept.
+const SAMPLES: usize = 3;
+
+#[derive(Default)]
+struct Seen {
+    values: Vec<Value>,
+    has_thrown: bool,
+}
+
+#[test]
+fn computed_values_belong_to_their_facts() {
+    let (mut statements, mut faults) = (0, Vec::new());
+    for program in programs().iter().filter(|path| !REDEFINING.iter().any(|name| path.ends_with(name))) {
+        let mut session = Session::open(&Options::default()).unwrap();
+        let seen = Arc::new(Mutex::new(FxHashMap::<(Instance, StmtId), Seen>::default()));
+        let log = seen.clone();
+        session.workspace_mut().heap().set_observer(move |observation| {
+            let mut log = log.lock().unwrap();
+            let Seen { values, has_thrown } = log.entry((observation.instance, observation.stmt)).or_default();
+            match observation.result {
+                Ok(value) if values.iter().any(|known| known.egal(value)) => {}
+                Ok(value)
+                    if values.len() >= SAMPLES && values.iter().any(|known| known.type_of() == value.type_of()) => {}
+                Ok(value) => values.push(value.clone()),
+                Err(_) => *has_thrown = true,
+            }
+        });
+        assert_eq!(run(&mut session, program).1, None, "{}", program.display());
+        for (&(instance, stmt), seen) in seen.lock().unwrap().iter() {
+            statements += 1;
+            faults.extend(
+                fault(&session, instance, stmt, seen)
+                    .map(|fault| format!("{} %{}: {fault}", instance.signature, index_of(stmt) + 1)),
+            );
+        }
+    }
+    faults.sort();
+    faults.dedup();
+    assert!(faults.is_empty(), "{} of {statements} statements:\n{}", faults.len(), faults.join("\n"));
+    assert!(statements > 10_000, "only {statements} statements were observed");
+}
+
+fn fault(session: &Session, instance: Instance, stmt: StmtId, seen: &Seen) -> Option<String> {
+    let inference = infer::infer(session.db(), Specialization::general(instance, MethodTable::Global));
+    // Without statements, inference has declined to look at the body and claims nothing about it.
+    let inferred = inference.stmts.get(index_of(stmt))?;
+    if !inferred.is_reachable {
+        return Some("ran, but is inferred to be unreachable".into());
+    }
+    if seen.has_thrown && !inferred.effects.contains(Effects::THROWS) {
+        return Some("threw, but is inferred not to".into());
+    }
+    let stray = seen.values.iter().find(|value| !belongs(value, inferred.result))?;
+    Some(format!("gave {stray}, which is not a {:?}", inferred.result))
+}
+
+fn belongs(value: &Value, fact: Fact) -> bool {
+    match lattice::widen_slot_wrapper(fact) {
+        fact @ (Fact::Const(_) | Fact::PartialStruct(_)) => lattice::le(Const::new(value.clone()).into(), fact),
+        fact => types::isa(value, lattice::widenconst(fact)),
+    }
+}

@@ -43,7 +43,7 @@ impl Pass<'_> {
         if self.item().depth >= MAX_EVAL_DEPTH {
             return Err(Failure::unsupported(format!("`eval` nested more than {MAX_EVAL_DEPTH} deep")));
         }
-        let lowered = self.with_macros(module, |macros| lower::lower_toplevel(ast, module, location, macros))?;
+        let lowered = self.lower(ast, module, location)?;
         self.item().depth += 1;
         let outcome = match lowered {
             Lowered::Thunk(thunk) => self.run_thunk(&thunk, module, location),
@@ -53,31 +53,49 @@ impl Pass<'_> {
         outcome
     }
 
-    pub fn with_macros<T>(
-        &mut self,
-        module: Module,
-        action: impl FnOnce(&mut Expander) -> lower::Result<T>,
-    ) -> Result<T, Failure> {
+    /// Under analysis, a method whose body cannot be lowered is still defined, with a body of which nothing is known.
+    fn lower(&mut self, ast: &Ast, module: Module, location: Location) -> Result<Lowered, Failure> {
+        let mut ast = ast.clone();
+        loop {
+            let error = match self.with_macros(|macros| lower::lower_toplevel(&ast, module, location, macros)) {
+                Ok(lowered) => return Ok(lowered),
+                Err(error) => error,
+            };
+            let is_analysis = self.item().execution == Execution::Definitions;
+            match lower::without_faulty_body(&ast, &error).filter(|_| is_analysis) {
+                Some(repaired) => ast = repaired,
+                None => return Err(self.lowering_failure(error, Some(module))),
+            }
+            let failure = self.lowering_failure(error, None);
+            self.diagnose(failure);
+        }
+    }
+
+    fn with_macros<T>(&mut self, action: impl FnOnce(&mut Expander) -> lower::Result<T>) -> lower::Result<T> {
         let item = self.item();
-        let (location, repetition, is_program) = (item.location, item.repetition, item.execution == Execution::Program);
+        let (repetition, is_program) = (item.repetition, item.execution == Execution::Program);
         // Identical code that `eval` gets twice must not share generated names either.
         let repetition = repetition ^ item.requests << 12;
         let mut expander = Expander::new(self);
         (expander.repetition, expander.runs_docstrings) = (repetition, is_program);
-        action(&mut expander).map_err(|error| {
-            let problem = match error.kind {
-                ErrorKind::Invalid => Problem::Lowering,
-                ErrorKind::Syntax => Problem::Syntax,
-                ErrorKind::UndefinedMacro => Problem::UndefinedMacro,
-                ErrorKind::MacroThrew => Problem::Load,
-                ErrorKind::NotAnalysed => {
-                    self.edit(Edit::MarkIncomplete(module));
-                    Problem::NotAnalysed
-                }
-            };
-            let location = located(&self.session.files, error.span, location);
-            Failure::Found(Diagnostic { problem, message: error.message, location })
-        })
+        action(&mut expander)
+    }
+
+    /// `module` is where the code might have defined something.
+    fn lowering_failure(&mut self, error: lower::Error, module: Option<Module>) -> Failure {
+        let problem = match error.kind {
+            ErrorKind::Invalid => Problem::Lowering,
+            ErrorKind::Syntax => Problem::Syntax,
+            ErrorKind::UndefinedMacro => Problem::UndefinedMacro,
+            ErrorKind::MacroThrew => Problem::Load,
+            ErrorKind::NotAnalysed => {
+                module.inspect(|&module| self.edit(Edit::MarkIncomplete(module)));
+                Problem::NotAnalysed
+            }
+        };
+        let location = self.item().location;
+        let location = located(&self.session.files, error.span, location);
+        Failure::Found(Diagnostic { problem, message: error.message, location })
     }
 
     fn carry_out(&mut self, form: &Form, module: Module, location: Location) -> Result<Value, Failure> {
@@ -142,12 +160,19 @@ impl Pass<'_> {
         if item.execution != Execution::Program && location.range.is_some() {
             item.statements.push(Statement { module, body: thunk.body.clone(), source: thunk.source.clone() });
         }
-        let machine = Machine::thunk(module, thunk.body.clone(), self.limits());
-        let outcome = self.drive(machine, module, Some(thunk));
+        if item.execution == Execution::Definitions && item.machines == 0 && self.defer(thunk, module) {
+            return Ok(Value::NOTHING);
+        }
+        let outcome = self.catch_up(|walk| walk.of_thunk(&thunk.body).state).and_then(|()| self.run_now(thunk, module));
         if let (Err(failure), Execution::Definitions) = (&outcome, self.item().execution) {
             self.contain_thunk(thunk, module, failure);
         }
         outcome
+    }
+
+    pub fn run_now(&mut self, thunk: &Thunk, module: Module) -> Result<Value, Failure> {
+        let machine = Machine::thunk(module, thunk.body.clone(), self.limits());
+        self.drive(machine, module, Some(thunk))
     }
 
     fn drive(&mut self, mut machine: Machine, module: Module, thunk: Option<&Thunk>) -> Result<Value, Failure> {
@@ -165,7 +190,10 @@ impl Pass<'_> {
                     return Err(passed_through.map_or(Failure::Stopped(stop), |(_, failure)| failure));
                 }
             };
-            let answer = self.serve(request, module, thunk).map_err(|failure| {
+            self.item().machines += 1;
+            let answer = self.serve(request, module, thunk);
+            self.item().machines -= 1;
+            let answer = answer.map_err(|failure| {
                 let stop = failure.to_stop();
                 last_failure = Some((stop.clone(), failure));
                 stop
@@ -187,7 +215,8 @@ impl Pass<'_> {
             Request::DefineMethod { method, code, index } => {
                 let source = thunk.and_then(|thunk| thunk.source.methods.get(index as usize).cloned());
                 let source = source.unwrap_or_else(|| Arc::new(source_at(location, code.body.as_deref())));
-                self.define_method(method, code, source);
+                self.define_method(method, code.clone(), source);
+                self.note_method(method, &code)?;
             }
             Request::DeleteMethod(method) => self.edit(Edit::DeleteMethod(method)),
             Request::DeclareConst { global, value: Some(value) } => {
@@ -221,8 +250,8 @@ impl Pass<'_> {
             }
             Request::Expand { module, expression, is_recursive } => {
                 let ast = macros::value_to_ast(&expression, &self.session.heap)?;
-                let expanded =
-                    self.with_macros(module, |macros| lower::macroexpand(&ast, module, is_recursive, macros))?;
+                let expanded = self.with_macros(|macros| lower::macroexpand(&ast, module, is_recursive, macros));
+                let expanded = expanded.map_err(|error| self.lowering_failure(error, None))?;
                 return Ok(macros::ast_to_value(&expanded, &mut self.session.heap));
             }
         }
@@ -240,6 +269,10 @@ impl Pass<'_> {
 impl macros::Host for Pass<'_> {
     fn parts(&mut self) -> (&dyn interp::Db, &mut interp::Heap) {
         (&self.session.stage.db, &mut self.session.heap)
+    }
+
+    fn prepare(&mut self, function: &Value) -> Result<(), Stop> {
+        self.catch_up(|walk| walk.of_function(function).state).map_err(|failure| failure.to_stop())
     }
 
     fn run(&mut self, machine: Machine, module: Module) -> interp::Outcome {

@@ -4,11 +4,12 @@ use interp::{Stop, macros};
 use ir::{Body, Global, Location, Method, MethodCode, MethodData, MethodDef, MethodOrigin, MethodTable, Op, Operand};
 use lower::Thunk;
 use triomphe::Arc;
-use types::{Const, Module, Symbol, Ty, Value, sym};
+use types::{Const, Module, Symbol, Ty, Value};
 use world::{BindingKind, Edit, Meaning};
 
 use crate::declare::global;
 use crate::evaluate::source_at;
+use crate::footprint::names_definer;
 use crate::pass::Pass;
 use crate::{Diagnostic, Problem, SourceFile};
 
@@ -56,7 +57,7 @@ impl Failure {
         }
     }
 
-    fn is_not_analysed(&self) -> bool {
+    pub fn is_not_analysed(&self) -> bool {
         match self {
             Self::Stopped(stop) => !matches!(stop, Stop::Threw(_)),
             Self::Found(found) | Self::Reported(found) => found.problem == Problem::NotAnalysed,
@@ -184,11 +185,5 @@ fn declared_names(body: &Body) -> Vec<Global> {
 }
 
 fn may_define_anything(body: &Body) -> bool {
-    let evaluates = |name: Symbol| name == sym!("eval") || name == sym!("include");
-    let mentions = |operand: &Operand| match *operand {
-        Operand::Global(global) => evaluates(global.name),
-        Operand::Const(value) => Const::as_symbol(value).is_some_and(evaluates),
-        _ => false,
-    };
-    body.operands.iter().any(mentions) || body.stmts.values().any(|stmt| matches!(stmt.op, Op::Toplevel(_)))
+    names_definer(body) || body.stmts.values().any(|stmt| matches!(stmt.op, Op::Toplevel(_)))
 }

@@ -8,9 +8,9 @@ use triomphe::Arc;
 use types::{Module, Symbol, Ty, Value};
 use world::{Anchor, Binding, Edit, Family, Meaning, Reads, Shift, World};
 
-use crate::Diagnostic;
 use crate::failure::Failure;
 use crate::pass::Scope;
+use crate::{Diagnostic, backlog};
 
 pub(crate) struct Item {
     pub anchor: Anchor,
@@ -51,6 +51,7 @@ pub(crate) struct Segment {
     pub edits: Vec<Edit>,
     pub dependencies: Dependencies,
     pub accesses: Accesses,
+    pub backlog: backlog::Change,
     /// Its index in the latest history that holds it.
     position: AtomicUsize,
 }
@@ -82,8 +83,8 @@ impl Item {
 }
 
 impl Segment {
-    pub fn new(edits: Vec<Edit>, dependencies: Dependencies, accesses: Accesses) -> Self {
-        Self { edits, dependencies, accesses, position: AtomicUsize::new(0) }
+    pub fn new(edits: Vec<Edit>, dependencies: Dependencies, accesses: Accesses, backlog: backlog::Change) -> Self {
+        Self { edits, dependencies, accesses, backlog, position: AtomicUsize::new(0) }
     }
 
     pub fn position(&self) -> usize {

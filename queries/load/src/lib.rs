@@ -3,12 +3,14 @@
 //! A [`Workspace`] holds two databases. Top-level code runs against the *stage*, which shows the world as it is at
 //! that point of the program. The other one answers questions, and receives only the net change of each update.
 
+mod backlog;
 mod database;
 mod declare;
 mod diagnostic;
 mod evaluate;
 mod failure;
 mod files;
+mod footprint;
 mod import;
 mod item;
 mod matching;

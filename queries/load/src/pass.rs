@@ -15,6 +15,7 @@ use triomphe::Arc;
 use types::{Module, Symbol, Ty, Value};
 use world::{Anchor, Db, Edit, Subject};
 
+use crate::backlog::{self, Backlog};
 use crate::failure::Failure;
 use crate::files::{Files, count_lines};
 use crate::item::{Dependencies, Inclusion, Item, Segment};
@@ -89,6 +90,7 @@ pub(crate) struct Retry {
 
 pub(crate) struct Pass<'a> {
     pub session: &'a mut Session,
+    pub backlog: Backlog,
     old: Trace,
     new: Trace,
     /// The old segments before this one have been taken over or dropped.
@@ -124,6 +126,9 @@ pub(crate) struct OpenItem {
     pub requests: u32,
     pub depth: u32,
     pub edits: Vec<Edit>,
+    /// How many machines are running for it.
+    pub machines: u32,
+    pub backlog: backlog::Change,
     segments: Vec<Arc<Segment>>,
     inclusions: Vec<Inclusion>,
     uses_included_value: bool,
@@ -152,6 +157,7 @@ impl<'a> Pass<'a> {
     pub fn continuing(session: &'a mut Session, new: Trace) -> Self {
         Self {
             session,
+            backlog: Backlog::of(&new.history),
             old: Trace::default(),
             old_cursor: 0,
             fresh_from: new.history.len(),
@@ -283,6 +289,9 @@ impl<'a> Pass<'a> {
     }
 
     fn still_holds(&mut self, segment: &Segment) -> bool {
+        if self.backlog.affects(&segment.backlog) {
+            return false;
+        }
         match self.pending.verdict(&segment.dependencies) {
             Verdict::Unaffected => true,
             Verdict::Affected => false,
@@ -321,6 +330,7 @@ impl<'a> Pass<'a> {
     }
 
     fn push_segment(&mut self, segment: Arc<Segment>) {
+        self.backlog.apply(&segment.backlog);
         segment.set_position(self.new.history.len());
         self.new.history.push(segment);
     }
@@ -335,6 +345,7 @@ impl<'a> Pass<'a> {
             self.pending.replace(dropped, fresh, &self.session.derived, &self.session.stage.db);
         }
         self.report.subjects.extend(dropped.iter().chain(fresh).flat_map(|segment| &segment.edits).map(Edit::subject));
+        dropped.iter().chain(fresh).for_each(|segment| self.backlog.note_difference(&segment.backlog));
         if self.is_heap_ahead {
             let writes = |segment: &Arc<Segment>| !segment.accesses.writes.is_empty();
             let reads_written =
@@ -362,7 +373,7 @@ impl<'a> Pass<'a> {
             NodeKind::Statement(_) => {
                 let ast = node.tree(file.name, &file.text);
                 let item = pass.item();
-                item.uses_included_value = !is_call_of(&ast, types::sym!("include"));
+                item.uses_included_value = uses_included_value(&ast);
                 item.is_line_sensitive = quotes_lines(&ast);
                 pass.evaluate_statement(&ast, scope.module, file)
             }
@@ -412,9 +423,14 @@ impl<'a> Pass<'a> {
         let was_readable = self.session.files.known(file).is_some();
         let item = self.item();
         let value = outcome.as_ref().ok().filter(|_| item.uses_included_value && scope.package.is_none()).cloned();
+        let is_used = value.is_some();
         item.inclusions.push(Inclusion { scope, file, was_readable, value });
+        let last = self.new.history.last().cloned();
         self.open_segment();
-        outcome
+        match last.filter(|_| is_used && matches!(outcome, Ok(Value::Bits(Ty::NOTHING, _)))) {
+            Some(last) => self.deferred_value(&last.backlog)?.map_or(outcome, Ok),
+            None => outcome,
+        }
     }
 
     fn open_segment(&mut self) {
@@ -443,7 +459,9 @@ impl<'a> Pass<'a> {
         }
         let accesses = heap.take_accesses();
         written.extend(&accesses.writes);
-        let segment = Arc::new(Segment::new(std::mem::take(&mut item.edits), dependencies, accesses));
+        item.backlog.note_reads(&accesses.reads);
+        let (edits, backlog) = (std::mem::take(&mut item.edits), std::mem::take(&mut item.backlog));
+        let segment = Arc::new(Segment::new(edits, dependencies, accesses, backlog));
         item.segments.push(segment.clone());
         stage.note_applied(segment.clone());
         self.push_segment(segment);
@@ -497,6 +515,8 @@ impl OpenItem {
             repetition,
             requests: 0,
             depth: 0,
+            machines: 0,
+            backlog: backlog::Change::default(),
             edits: Vec::new(),
             segments: Vec::new(),
             inclusions: Vec::new(),
@@ -527,8 +547,22 @@ impl<'a> Repetitions<'a> {
     }
 }
 
-fn is_call_of(ast: &Ast, function: Symbol) -> bool {
-    matches!(ast.parts(), Some((Head::Call, [callee, ..])) if callee.is_symbol(function))
+/// False where every `include` plainly stands as a statement.
+fn uses_included_value(ast: &Ast) -> bool {
+    let is_include = |ast: &Ast| ast.is_symbol(types::sym!("include"));
+    let (mut pending, mut statements) = (vec![ast], 0);
+    while let Some(ast) = pending.pop() {
+        match ast.parts() {
+            Some((Head::Call, [callee, ..])) if is_include(callee) => statements += 1,
+            Some((Head::Call, [callee, function, ..])) if callee.is_symbol(types::sym!("foreach")) => {
+                statements += usize::from(is_include(function));
+            }
+            Some((Head::Block | Head::Toplevel | Head::If | Head::ElseIf | Head::And | Head::Or, args))
+            | Some((Head::For | Head::Let | Head::Try | Head::MacroCall, args)) => pending.extend(args),
+            _ => {}
+        }
+    }
+    statements == 0 || statements != ast.descendants().filter(|node| is_include(node)).count()
 }
 
 fn quotes_lines(ast: &Ast) -> bool {

@@ -12,6 +12,7 @@ mod hygiene;
 mod literal;
 mod naming;
 mod quote;
+mod recovery;
 mod resolve;
 mod toplevel;
 mod tree;
@@ -22,6 +23,8 @@ use types::{GlobalRef, Module, Symbol};
 
 pub use error::{Error, ErrorKind, Result};
 pub use literal::{leaf_value, value_leaf};
+pub use naming::is_generator;
+pub use recovery::without_faulty_body;
 pub use toplevel::{Form, ImportPath, Lowered, ModuleOption, Thunk};
 
 /// Lowers one top-level statement. `location` is where it starts, until a line number in it says otherwise.
@@ -35,8 +38,8 @@ pub fn lower_toplevel(ast: &Ast, module: Module, location: Location, macros: &mu
         return Ok(Lowered::Form(form));
     }
     let tree = desugar::toplevel(&ast, module, location, seed, macros)?;
-    let (body, source) = emit::emit(&tree, resolve::resolve(&tree, macros)?)?;
-    Ok(Lowered::Thunk(Thunk { body, source, forms: tree.forms }))
+    let thunk = emit::emit(&tree, resolve::resolve(&tree, macros)?)?;
+    Ok(Lowered::Thunk(Thunk { forms: tree.forms, ..thunk }))
 }
 
 /// Lowers what the generator of a `@generated` method returned. `arguments` starts with the function itself.
@@ -51,7 +54,7 @@ pub fn lower_generated(
     let seed = naming::statement_seed(ast, 0);
     let ast = expand::expand(ast, module, seed, true, macros)?;
     let tree = desugar::generated(&ast, module, arguments, static_params, seed, macros)?;
-    let (body, _) = emit::emit(&tree, resolve::resolve(&tree, macros)?)?;
+    let Thunk { body, .. } = emit::emit(&tree, resolve::resolve(&tree, macros)?)?;
     Ok(MethodCode { def: tree.lambdas[tree.root()].def, body: Some(body) })
 }
 

@@ -86,6 +86,13 @@ pub(crate) fn plain(name: Symbol) -> Symbol {
     }
 }
 
+pub(crate) const GENERATOR: &str = "#generator#";
+
+/// Whether a method of this name makes the code of a `@generated` one.
+pub fn is_generator(name: Symbol) -> bool {
+    name.as_str().starts_with(GENERATOR)
+}
+
 pub(crate) fn is_underscore(name: Symbol) -> bool {
     let text = name.as_str();
     !text.is_empty() && text.bytes().all(|byte| byte == b'_')

@@ -25,6 +25,8 @@ pub(crate) struct Resolution {
     pub captors: Arena<Captor>,
     /// For every lambda but the root.
     pub captor_of: ArenaMap<LambdaId, CaptorId>,
+    /// Whether a signature needs the value of one of the thunk's variables.
+    pub has_locals_in_signatures: bool,
     /// The variables that each `@locals` lists.
     pub visible: FxHashMap<NodeId, Vec<VariableId>>,
 }
@@ -368,6 +370,8 @@ impl Resolver<'_> {
         let (owner, declared_type) = (variable.lambda, variable.declared_type);
         let mut lambda = tree.scopes[scope].lambda;
         if lambda == owner {
+            self.result.has_locals_in_signatures |=
+                tree.scopes[scope].signature_of != tree.scopes[variable.scope].signature_of;
             return Ok(());
         }
         let is_static = matches!(variable.role, Role::StaticParam(_));

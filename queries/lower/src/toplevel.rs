@@ -20,6 +20,8 @@ pub struct Thunk {
     pub source: Arc<SourceMap>,
     /// What `Op::Toplevel` refers to.
     pub forms: Vec<Form>,
+    /// If the code defines nothing but global variables and closures: code that only declares those.
+    pub declarations: Option<Arc<Thunk>>,
 }
 
 /// A statement that the loader carries out itself.

@@ -14,6 +14,11 @@ use crate::{Db, Heap, Limits, Machine, Outcome, Step, Stop};
 pub trait Host {
     fn parts(&mut self) -> (&dyn Db, &mut Heap);
 
+    /// Brings up to date whatever state the macro `function` may read.
+    fn prepare(&mut self, _function: &Value) -> Result<(), Stop> {
+        Ok(())
+    }
+
     /// Runs a macro to its end, and serves what it asks for on the way, such as `eval`.
     fn run(&mut self, machine: Machine, module: Module) -> Outcome;
 }
@@ -101,6 +106,7 @@ impl Macros for Expander<'_> {
             }
         }
         let outcome = outcome.unwrap_or_else(|| {
+            self.host.prepare(&function)?;
             let (_, heap) = self.host.parts();
             let outer = (heap.replace_gensyms((Some(prefix), 0)), std::mem::replace(&mut heap.is_inferring, false));
             let (mut origins, machine) = start(&function, call, heap);

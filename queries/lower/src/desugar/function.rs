@@ -200,8 +200,12 @@ impl Desugarer<'_> {
             return self.error("a generated function must be defined at top level");
         }
         let global = |attempt| {
-            let name =
-                format!("#generator#{}#{}", naming::plain(header.label), naming::digits(naming::mix(hash, attempt)));
+            let name = format!(
+                "{}{}#{}",
+                naming::GENERATOR,
+                naming::plain(header.label),
+                naming::digits(naming::mix(hash, attempt))
+            );
             GlobalRef::new(self.tree.module, Symbol::new(&name))
         };
         let mut attempt = 0;

@@ -35,6 +35,10 @@ impl Desugarer<'_> {
             Some((last, named)) if last.is_splat => (named, Some(last)),
             _ => (keywords, None),
         };
+        // The hidden function's signature names this one.
+        if let Some(owner) = &header.owner {
+            statements.push(self.empty_function(&owner.clone().with_span(Span::NONE))?);
+        }
         let body_function = self.body_function(header, code.hash);
         let written = |ty| Some(ParameterType::Written(ty));
         let named_tuple = type_ast(TypeName::NAMED_TUPLE.wrapper());

@@ -4,10 +4,10 @@ use ir::{Global, Op, Operand, ValueSite};
 use types::{Builtin, Const, GlobalRef, Module, Ty, sym};
 
 use super::variables::parts;
-use super::{Emitter, NOTHING, Pending, library};
+use super::{Emitted, Emitter, NOTHING, Pending, library};
 use crate::naming;
 use crate::resolve::{CaptorId, Target, VariableId};
-use crate::tree::{GroupId, LambdaId, MethodId, NodeId, NodeKind, Role};
+use crate::tree::{GroupId, LambdaId, MethodId, Node, NodeId, NodeKind, Role};
 
 impl Emitter<'_> {
     /// Emits a statement that changes the world, and lets the rest of the thunk see that.
@@ -62,6 +62,45 @@ impl Emitter<'_> {
                 self.define_method(method);
             }
         }
+    }
+
+    /// What the thunk's own statements need in order to be inferred, unless that means running them.
+    pub(super) fn declarations(mut self) -> Option<Emitted> {
+        let (tree, resolution) = (self.tree, self.resolution);
+        let is_local = |index: u32| resolution.variable(NodeId::from_raw(index.into())).is_some();
+        let must_run = |node: &Node| match node.kind {
+            NodeKind::DeclareConst { .. } => true,
+            NodeKind::Method(method) => resolution.closure_of(tree, method).is_none(),
+            NodeKind::DeclareFunction(name, _) => resolution.variable(name).is_none(),
+            NodeKind::DeclareType { target, ref nodes, .. } => {
+                resolution.variable(target).is_none() && nodes.clone().any(is_local)
+            }
+            _ => false,
+        };
+        if !tree.is_thunk
+            || !tree.forms.is_empty()
+            || resolution.has_locals_in_signatures
+            || tree.nodes.values().any(must_run)
+        {
+            return None;
+        }
+        self.define_closure_types();
+        let is_own = |name: NodeId| !matches!(tree.nodes[name].kind, NodeKind::Name(_, scope) if tree.scopes[scope].lambda != tree.root());
+        for node in tree.nodes.values() {
+            self.location = node.location;
+            match node.kind {
+                NodeKind::DeclareType { target, ty, .. } => self.declare(target, Some(ty)),
+                NodeKind::Declare(target) if is_own(target) => self.declare(target, None),
+                NodeKind::Assign { target, .. } => {
+                    _ = self.global_target(target).inspect(|&global| self.declare_assigned(global))
+                }
+                NodeKind::Method(method) => self.define_method(method),
+                _ => {}
+            }
+        }
+        self.return_value(NOTHING);
+        self.finish_jumps();
+        Some(self.out)
     }
 
     pub(super) fn declare_function(&mut self, node: NodeId, name: NodeId) {

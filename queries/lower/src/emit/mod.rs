@@ -18,12 +18,12 @@ use types::{Builtin, Const, GlobalRef, Module, Symbol, Ty, sym};
 
 use crate::resolve::{CaptorId, Resolution, VariableId};
 use crate::tree::{Annotation, LambdaId, LambdaKind, NodeId, NodeKind, Temporary, Tree, span_of};
-use crate::{Error, ErrorKind, Result, deeper};
+use crate::{Error, ErrorKind, Result, Thunk, deeper};
 
 /// `finally` blocks are emitted twice, so nesting them inside one another multiplies the code.
 const MAX_STATEMENTS: usize = 4_000_000;
 
-pub(crate) fn emit(tree: &Tree, mut resolution: Resolution) -> Result<(Arc<Body>, Arc<SourceMap>)> {
+pub(crate) fn emit(tree: &Tree, mut resolution: Resolution) -> Result<Thunk> {
     let root = tree.root();
     let mut emitted = ArenaMap::default();
     // A function decides which of its variables are boxed before those that capture them are emitted.
@@ -48,7 +48,12 @@ pub(crate) fn emit(tree: &Tree, mut resolution: Resolution) -> Result<(Arc<Body>
         let code = MethodCode { def, body: definition.body.map(|_| body) };
         finished.insert(lambda, (Arc::new(code), source));
     }
-    Ok(thunk.assemble(tree, &finished))
+    let assemble = |emitted: Emitted, declarations| {
+        let (body, source) = emitted.assemble(tree, &finished);
+        Thunk { body, source, forms: Vec::new(), declarations }
+    };
+    let declarations = Emitter::new(tree, &resolution, root, FxHashSet::default()).declarations();
+    Ok(assemble(thunk, declarations.map(|declarations| Arc::new(assemble(declarations, None)))))
 }
 
 /// Emits a function on the assumption that no variable needs a box or a reset, and again if some turn out to.

@@ -1,0 +1,202 @@
+//! What analysis executes.
+//!
+//! A top-level statement that defines nothing and cannot reach `eval` or `include` is not run. It waits in a backlog,
+//! and runs later only if code that does run may touch the same mutable state. So `main()` never runs, while a `push!`
+//! that feeds an `@eval` loop does.
+//!
+//! The backlog follows from the history: each segment records what it added and what it ran.
+
+use indexmap::IndexMap;
+use interp::{Cell, Stop};
+use ir::{Method, MethodCode};
+use lower::Thunk;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use triomphe::Arc;
+use types::{Module, Value};
+
+use crate::failure::Failure;
+use crate::footprint::{State, Walk, names_definer};
+use crate::item::Segment;
+use crate::pass::Pass;
+
+pub(crate) struct Deferred {
+    thunk: Thunk,
+    module: Module,
+    /// Why it stopped half way when it was run, which left its objects in an unknown state.
+    failure: Option<Stop>,
+}
+
+/// What one segment did to the backlog.
+#[derive(Default)]
+pub(crate) struct Change {
+    deferred: Vec<Arc<Deferred>>,
+    settled: Vec<Arc<Deferred>>,
+    /// Whether it could have needed a deferred statement.
+    consults: bool,
+    /// Whether it defined a method that names `eval` or the like.
+    adds_definer: bool,
+    generators: Vec<Method>,
+}
+
+#[derive(Default)]
+pub(crate) struct Backlog {
+    /// In the order of the program, by address.
+    waiting: IndexMap<usize, Arc<Deferred>, FxBuildHasher>,
+    /// Unless some method names `eval`, no call needs following.
+    has_definers: bool,
+    /// They run during inference, when it is too late to catch up.
+    generators: Vec<Method>,
+    /// Whether the backlog at this point may differ from that of the last pass.
+    is_different: bool,
+    /// Whether the reasons for deferring may.
+    has_different_rules: bool,
+}
+
+fn key(deferred: &Arc<Deferred>) -> usize {
+    Arc::as_ptr(deferred) as usize
+}
+
+impl Change {
+    /// A statement that read mutable state would have consulted any backlog that there was.
+    pub fn note_reads(&mut self, reads: &FxHashSet<Cell>) {
+        self.consults |= reads.iter().any(|&cell| cell != Cell::Objects(0));
+    }
+}
+
+impl Backlog {
+    pub fn of(history: &[Arc<Segment>]) -> Self {
+        let mut backlog = Self::default();
+        history.iter().for_each(|segment| backlog.apply(&segment.backlog));
+        backlog
+    }
+
+    /// Applying a change twice does no harm.
+    pub fn apply(&mut self, change: &Change) {
+        self.waiting.extend(change.deferred.iter().map(|deferred| (key(deferred), deferred.clone())));
+        change.settled.iter().for_each(|settled| _ = self.waiting.shift_remove(&key(settled)));
+        self.has_definers |= change.adds_definer;
+        self.generators.extend_from_slice(&change.generators);
+    }
+
+    /// Notes a segment that only one of this pass and the last has.
+    pub fn note_difference(&mut self, change: &Change) {
+        self.is_different |= !change.deferred.is_empty() || !change.settled.is_empty();
+        self.has_different_rules |= change.adds_definer || !change.generators.is_empty();
+    }
+
+    /// Whether a segment of the last pass might now do otherwise.
+    pub fn affects(&self, change: &Change) -> bool {
+        self.is_different && change.consults || self.has_different_rules && !change.deferred.is_empty()
+    }
+}
+
+impl Pass<'_> {
+    /// Makes only the thunk's declarations, if the rest can wait.
+    pub fn defer(&mut self, thunk: &Thunk, module: Module) -> bool {
+        let Some(declarations) = &thunk.declarations else { return false };
+        // Its closures come first, since it may call them.
+        if self.run_now(declarations, module).is_err() {
+            return false;
+        }
+        let follows_calls = self.backlog.has_definers || self.item().backlog.adds_definer;
+        if Walk::for_definitions(self.db(), follows_calls).of_thunk(&thunk.body).may_define
+            || self.feeds_generator(thunk)
+        {
+            return false;
+        }
+        self.wait(Deferred { thunk: thunk.clone(), module, failure: None });
+        true
+    }
+
+    fn wait(&mut self, deferred: Deferred) {
+        let deferred = Arc::new(deferred);
+        self.backlog.waiting.insert(key(&deferred), deferred.clone());
+        self.item().backlog.deferred.push(deferred);
+    }
+
+    fn walk(&mut self) -> Walk<'_> {
+        Walk::for_state(&self.session.stage.db, &mut self.session.heap)
+    }
+
+    fn feeds_generator(&mut self, thunk: &Thunk) -> bool {
+        let generators = self.backlog.generators.clone();
+        let watched = self.walk().of_methods(&generators).state;
+        !watched.is_empty() && !self.walk().of_thunk(&thunk.body).state.is_disjoint(&watched)
+    }
+
+    pub fn note_method(&mut self, method: Method, code: &MethodCode) -> Result<(), Failure> {
+        let name = code.def.name.as_str();
+        self.item().backlog.adds_definer |= !name.starts_with('@') && code.body.as_deref().is_some_and(names_definer);
+        if !lower::is_generator(code.def.name) {
+            return Ok(());
+        }
+        let change = &mut self.item().backlog;
+        change.generators.push(method);
+        change.consults = true;
+        self.catch_up(|walk| walk.of_methods(&[method]).state)
+    }
+
+    /// Runs the deferred statements that share state with the code that `needs` describes, or with one another.
+    pub fn catch_up(&mut self, needs: impl FnOnce(Walk<'_>) -> FxHashSet<State>) -> Result<(), Failure> {
+        if self.backlog.waiting.is_empty() {
+            return Ok(());
+        }
+        let mut state = needs(self.walk());
+        if state.is_empty() {
+            return Ok(());
+        }
+        self.item().backlog.consults = true;
+        let waiting: Vec<_> = self.backlog.waiting.values().cloned().collect();
+        let footprints: Vec<_> =
+            waiting.iter().map(|deferred| self.walk().of_thunk(&deferred.thunk.body).state).collect();
+        let mut is_needed = vec![false; waiting.len()];
+        let mut has_grown = true;
+        while std::mem::take(&mut has_grown) {
+            for (index, footprint) in footprints.iter().enumerate().rev() {
+                if !is_needed[index] && !footprint.is_disjoint(&state) {
+                    (is_needed[index], has_grown) = (true, true);
+                    state.extend(footprint);
+                }
+            }
+        }
+        let mut needed = waiting.iter().zip(&footprints).zip(is_needed).filter(|&(_, is_needed)| is_needed);
+        needed.try_for_each(|((deferred, footprint), _)| self.settle(deferred, footprint).map(drop))
+    }
+
+    /// The value of the file that has just been walked, if its last statement was deferred.
+    pub fn deferred_value(&mut self, last: &Change) -> Result<Option<Value>, Failure> {
+        self.item().backlog.consults = true;
+        let Some(deferred) = last.deferred.last() else { return Ok(None) };
+        let footprint = self.walk().of_thunk(&deferred.thunk.body).state;
+        self.withdraw(deferred);
+        self.catch_up(|_| footprint)?;
+        self.run_now(&deferred.thunk, deferred.module).map(Some)
+    }
+
+    fn withdraw(&mut self, deferred: &Arc<Deferred>) -> bool {
+        self.item().backlog.settled.push(deferred.clone());
+        self.backlog.waiting.shift_remove(&key(deferred)).is_some()
+    }
+
+    fn settle(&mut self, deferred: &Arc<Deferred>, footprint: &FxHashSet<State>) -> Result<(), Failure> {
+        if let Some(stop) = &deferred.failure {
+            return Err(stop.clone().into());
+        }
+        if !self.withdraw(deferred) {
+            return Ok(());
+        }
+        let Err(failure) = self.run_now(&deferred.thunk, deferred.module) else { return Ok(()) };
+        // What the statement throws is for inference to report.
+        for state in footprint {
+            if let State::Variable(variable) = *state {
+                self.session.heap.forget_global(variable);
+            }
+        }
+        if !failure.is_not_analysed() || !footprint.iter().any(|state| matches!(state, State::Object(_))) {
+            return Ok(());
+        }
+        let stop = failure.to_stop();
+        self.wait(Deferred { thunk: deferred.thunk.clone(), module: deferred.module, failure: Some(stop.clone()) });
+        Err(stop.into())
+    }
+}

@@ -1,0 +1,90 @@
+# Hygiene, quoting and evaluation from macros.
+module Tools
+export @swap, @twice, @define, @search, @outer, @keyed, @structure
+helper(x) = x * 2
+macro swap(a, b)
+    quote
+        saved = $(esc(a))
+        $(esc(a)) = $(esc(b))
+        $(esc(b)) = saved
+    end
+end
+macro twice(x)
+    :(helper($(esc(x))))
+end
+macro define(name, value)
+    quote
+        const hidden = $(esc(value))
+        $(esc(name))(x = 1; scale::Int = 2) = hidden * x * scale
+    end
+end
+macro search(values)
+    quote
+        local found = 0
+        for value in $(esc(values))
+            found = value
+            value > 1 && @goto done
+        end
+        @label done
+        found
+    end
+end
+macro outer(x)
+    :(let y = 1, z = 2; helper(y + z + $(esc(x))) + sum(i * y for i in 1:2) + @twice(z) end)
+end
+macro keyed(x)
+    :(begin digits = 1; (round($(esc(x)); digits), (; digits), (digits = 2,), try error() catch e; e isa Exception end) end)
+end
+macro structure(name)
+    quote
+        struct $(esc(name)){T}
+            value::T
+            $(esc(name))(value::T) where {T} = new{T}(helper(value))
+        end
+    end
+end
+end
+using .Tools
+
+helper(x) = :wrong
+function hygienic()
+    saved, y = 1, 2
+    @swap saved y
+    (saved, y, @twice(y), @outer(y), @search(1:3), @search([0, 5]), @keyed(1.26))
+end
+println(hygienic())
+@define three 3
+@define four 4
+@structure Doubled
+println((three(), four(2; scale = 3), Doubled(2).value))
+
+name, items = :field, [1, :b]
+println((:(a.$name).args[2], :(f($(items...), $name)).args, :(:(1 + $$name)).args[1].args[3].args, QuoteNode(:(a + b)).value.head))
+make() = :(a + b)
+push!(make().args, :c)
+println(length(make().args))
+
+macro evaluated(x)
+    Core.eval(__module__, :(const from_macro = $x))
+    :(1 + $(Core.eval(__module__, x)))
+end
+println(@evaluated(2 * 3), " ", from_macro)
+macro applied(f, x)
+    esc(:($f($x)))
+end
+println(@applied(3) do x
+    x + 1
+end)
+for (name, operator) in ((:plus, +), (:times, *))
+    @eval $name(a, b) = map(x -> $operator(x, b), a)
+end
+println((plus([1], 2), times([3], 2), @static Sys.iswindows() && Sys.islinux() ? :both : :one))
+
+Base.@kwdef struct Options
+    size::Int = 1
+    name = "n$size"
+end
+@enum Colour red green = 5
+"Documented."
+@inline documented(@nospecialize(x)) = @inbounds x[1]
+println((Options(size = 2).name, Int(green), instances(Colour)[1], documented([4]), (@macroexpand @twice 1).args[1]))

@@ -60,11 +60,11 @@ fn a_body_is_all_that_is_evaluated() {
         "module M\nf(::Int) = 1\nf(::Char) = 2\ng() = f(1)\nend",
         ("= 1", "=\n 1.0"),
         expect![[r#"
-        evaluated main:2
-        2: M.f(::Int64) -> Float64
-        4: M.f(::Char) -> Int64
-        5: M.g() -> Float64
-    "#]],
+            evaluated main:2
+            2: Main.M.f(::Int64) -> Float64
+            4: Main.M.f(::Char) -> Int64
+            5: Main.M.g() -> Float64
+        "#]],
     );
 }
 
@@ -129,9 +129,10 @@ fn an_eval_loop_follows_its_list() {
         "const NAMES = (:a, :b)\nfor name in NAMES\n @eval $name() = 1\nend",
         (":b", ":c"),
         expect![[r#"
-        evaluated main:1
-        3: NotAnalysed
-    "#]],
+            evaluated main:1 main:2
+            3: a() -> Int64
+            3: c() -> Int64
+        "#]],
     );
 }
 
@@ -142,19 +143,21 @@ fn mutated_state_is_built_up_again() {
         source,
         (":b", ":c"),
         expect![[r#"
-        evaluated main:2 main:1 main:2 main:7
-        3: kept() -> Int64
-        5: NotAnalysed
-    "#]],
+            evaluated main:2 main:1 main:2 main:4 main:7
+            3: kept() -> Int64
+            5: a() -> Int64
+            5: c() -> Int64
+        "#]],
     );
     check_one(
         source,
         ("$name() = 1", "$name() = 1.0"),
         expect![[r#"
-        evaluated main:4
-        3: kept() -> Int64
-        5: NotAnalysed
-    "#]],
+            evaluated main:4 main:1 main:2 main:4 main:7
+            3: kept() -> Int64
+            5: a() -> Float64
+            5: b() -> Float64
+        "#]],
     );
 }
 
@@ -178,10 +181,11 @@ fn an_edit_in_an_included_file_reaches_the_code_after_the_include() {
         &[("main.jl", main), ("part.jl", "kept() = 1\nconst N = 1")],
         ("N = 1", "N = 2"),
         expect![[r#"
-        evaluated 
-        3: NotAnalysed
-        5: NotAnalysed
-    "#]],
+            evaluated part:2 main:5 main:1
+            1: kept() -> Int64
+            3: f() -> Val{2}
+            5: g(::Val{2}) -> Int64
+        "#]],
     );
 }
 
@@ -191,9 +195,10 @@ fn a_new_export_changes_what_a_name_means() {
         "module M\nstruct Set end\nend\nusing .M\nf(::Set) = 1\ng(::Dict) = 1",
         ("end\nend", "end\nexport Set\nend"),
         expect![[r#"
-            evaluated main:3
+            evaluated main:3 main:6
             2: Main.M.Set() -> Main.M.Set
-            6: f() -> Any
+            7: g(::Dict) -> Int64
+            6: Threw(UndefVarError)
         "#]],
     );
 }
@@ -204,10 +209,12 @@ fn a_half_typed_method_spares_the_others_and_its_callers() {
         "function f(x::Int)\n x\nend\nf(x::Char) = x\ng() = f(1)\nh() = f('c')",
         (" x\n", " x +)\n"),
         expect![[r#"
-        evaluated main:1
-        4: g() -> Any
-        2: Syntax
-    "#]],
+            evaluated main:1 main:4
+            4: f(::Char) -> Char
+            5: g() -> Any
+            6: h() -> Char
+            2: Syntax
+        "#]],
     );
 }
 

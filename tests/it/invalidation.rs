@@ -94,7 +94,15 @@ fn a_call_without_a_match_waits_on_the_method_table() {
 #[test]
 fn a_deleted_method_uncovers_the_one_that_it_overwrote() {
     let source = "version(x::T) where {T<:Real} = :old\nversion(x::Real) = nothing\ncaller(x) = version(x)";
-    check(then(source, "Base.delete_method(which(version, (Int64,)))", &["caller(::Int64)"]), expect![[""]]);
+    check(
+        then(source, "Base.delete_method(which(version, (Int64,)))", &["caller(::Int64)"]),
+        expect![[r#"
+        deleted version(::Real)
+          caller(::Int64) [dispatch at main.jl:3] Nothing => Symbol
+        ran infer, optimized_ir: caller(::Int64)
+        ran infer, optimized_ir: version(::Int64)
+    "#]],
+    );
 }
 
 #[test]
@@ -104,15 +112,16 @@ fn a_constant_reaches_its_readers_however_they_name_it() {
     check(
         edited(source, &source.replace("N = 1", "N = 'c'"), &["plain()", "dotted()", "renamed()"]),
         expect![[r#"
-        rebound Main.M.N at main.jl:3
-          plain() [binding at main.jl:7] Int64 => Char
-          dotted() [binding at main.jl:8] Int64 => Char
-          renamed() [binding at main.jl:9] Int64 => Char
-        ran infer, optimized_ir: dotted()
-        ran infer: getproperty(::Module, ::Symbol)
-        ran infer, optimized_ir: plain()
-        ran infer, optimized_ir: renamed()
-    "#]],
+            rebound Main.M.N at main.jl:3
+              plain() [binding at main.jl:7] Int64 => Char
+              dotted() [binding at main.jl:8] Int64 => Char
+              getproperty(::Module, ::Symbol) with constants [binding at Base_compiler.jl:47] Int64 => Char
+              renamed() [binding at main.jl:9] Int64 => Char
+            ran infer, optimized_ir: dotted()
+            ran infer: getproperty(::Module, ::Symbol)
+            ran infer, optimized_ir: plain()
+            ran infer, optimized_ir: renamed()
+        "#]],
     );
 }
 
@@ -292,8 +301,8 @@ fn the_picture_quotes_what_it_shows() {
         digraph invalidations {
           rankdir=LR;
           node [shape=box];
-          c0 [label="rewrote a b(::Val{:x})\nat main.jl:1", style=filled, fillcolor=lightsalmon];
-          c0_0 [label="a b(::Val{:x})\nstill Int64"];
+          c0 [label="rewrote var\"a b\"(::Val{:x})\nat main.jl:1", style=filled, fillcolor=lightsalmon];
+          c0_0 [label="var\"a b\"(::Val{:x})\nstill Int64"];
           c0 -> c0_0 [label="body at main.jl:1"];
           c0_1 [label="wall(::Val{:x})\nstill Val{:x}"];
           c0_0 -> c0_1 [label="dispatch at main.jl:2"];

@@ -65,13 +65,14 @@ agreeing() = shared";
         source,
         &["a()", "I.a(::Char)", "a(::Char)", "agreeing()", "hidden", "B.sum", "B.getfield"],
         expect![[r#"
-        a() -> Int64
-        I.a(::Char) -> Float64
-        a(::Char) -> Float64
-        agreeing() -> Char
-        unexported() -> Any
-        B.f() -> Any
-    "#]],
+            a() -> Int64
+            I.a(::Char) -> Float64
+            a(::Char) -> Float64
+            agreeing() -> Char
+            hidden is Undefined
+            B.sum is Undefined
+            B.getfield is Constant(getfield)
+        "#]],
     );
 }
 
@@ -86,9 +87,9 @@ using .A, .B";
         source,
         &["x", "y"],
         expect![[r#"
-        clash() -> Any
-        nowhere() -> Any
-    "#]],
+            x is Ambiguous
+            y is Undefined
+        "#]],
     );
 }
 
@@ -111,17 +112,20 @@ fine() = variable";
         source,
         &["fine()", "f(::Int)", "Broken"],
         expect![[r#"
-        main.jl:3: Threw(ErrorException): invalid method definition in Main: function Base.first must be explicitly imported to be extended
-        main.jl:5: Threw(ErrorException): cannot define function variable; it already has a value
-        main.jl:6: Threw(ErrorException): cannot declare Main.variable constant; it was already declared global
-        main.jl:7: Threw(ErrorException): cannot set type for global Main.variable. It already has a value or is already set to a different type.
-        main.jl:8: Load: `Nowhere` is not defined in `Main`
-        main.jl:9: Threw(ErrorException): invalid subtyping in definition of Broken: can only subtype abstract types.
-        main.jl:10: NotAnalysed: `@missing` comes from code that could not be evaluated
-        main.jl:11: Lowering: break or continue outside loop
-        main.jl:12: NotAnalysed: the sandbox does not support reading `Undefined`, whose value is not known
-        fine() -> Int64
-    "#]],
+            main.jl:3: Threw(ErrorException): invalid method definition in Main: function Base.first must be explicitly imported to be extended
+            main.jl:5: Threw(ErrorException): cannot define function variable; it already has a value
+            main.jl:6: Threw(ErrorException): cannot declare Main.variable constant; it was already declared global
+            main.jl:7: Threw(ErrorException): cannot set type for global Main.variable. It already has a value or is already set to a different type.
+            main.jl:8: Load: `Nowhere` is not defined in `Main`
+            main.jl:9: Threw(ErrorException): invalid subtyping in definition of Broken: can only subtype abstract types.
+            main.jl:10: UndefinedMacro: `@missing` is not defined in `Main`
+            main.jl:11: Lowering: break or continue outside loop
+            main.jl:12: Threw(UndefVarError): UndefVarError: `Undefined` not defined in `Main`
+            Suggestion: check for spelling errors or missing imports.
+            fine() -> Int64
+            f(::Int) -> Any
+            Broken is Unknown
+        "#]],
     );
 }
 
@@ -132,10 +136,13 @@ fn what_could_not_be_evaluated_is_unknown_and_not_undefined() {
         source,
         &["TEXT", "f", "absent"],
         expect![[r#"
-        main.jl:1: NotAnalysed: the sandbox does not support `@cfunction`
-        uses() -> Any
-        other() -> Any
-    "#]],
+            main.jl:1: NotAnalysed: the sandbox does not support `@cfunction`
+            main.jl:3: NotAnalysed: the sandbox does not support reading `TEXT`, whose value is not known
+            main.jl:4: NotAnalysed: the sandbox does not support reading `f`, whose value is not known
+            TEXT is Unknown
+            f is Unknown
+            absent is Undefined
+        "#]],
     );
 }
 
@@ -146,7 +153,7 @@ fn a_module_that_is_defined_again_starts_empty() {
         &["M.f(::Int)", "M.old"],
         expect![[r#"
             M.f(::Int) -> Char
-            M.g() -> Any
+            M.old is Undefined
         "#]],
     );
 }
@@ -216,7 +223,7 @@ fn a_package_loads_with_its_path_dependencies() {
             hook(::Int) -> Float64
             Top.unknown() -> Any
             rng() -> Random.Xoshiro
-            tested() -> threw UndefVarError
+            tested is Undefined
         "#]],
     );
 }
@@ -251,9 +258,9 @@ fn the_scripts_of_a_folder_do_not_see_each_other() {
         Options::default(),
         &["first_x()", "second()", "Point"],
         expect![[r#"
-        first_x() -> Int64
-        second() -> Point
-        leak() -> Any
-    "#]],
+            first_x() -> Int64
+            second() -> Point
+            Point is Undefined
+        "#]],
     );
 }

@@ -5,6 +5,7 @@ use ir::{Fact, Inlining, Instance, MethodDef, Op};
 use smallvec::SmallVec;
 use types::{Builtin, Intrinsic, Module, Ty, sym};
 
+use crate::Motive;
 use crate::fold::is_exact;
 
 const THRESHOLD: u32 = 100;
@@ -14,12 +15,32 @@ pub const DYNAMIC_CALL: u32 = 1000;
 pub const LOOP: u32 = 40;
 
 /// Nothing larger is inlined, even on request, so that nested `@inline`s cannot grow exponentially.
-pub const MAX_INLINED_INSTS: usize = 20_000;
+const MAX_INLINED_INSTS: usize = 20_000;
+const MAX_EXPOSING_INSTS: usize = 600;
 
-/// Whether `function`, which is `instance` optimized and gives `result`, is inlined where no call site asks for it.
-pub fn is_worth_inlining(function: &Function, def: &MethodDef, instance: Instance, result: Fact) -> bool {
+/// Whether to inline `function`, which is `instance` optimized and gives `result`.
+pub fn is_worth_inlining(
+    function: &Function,
+    def: &MethodDef,
+    instance: Instance,
+    result: Fact,
+    motive: Motive,
+) -> bool {
+    if function.reads_static_params || function.insts.len() > MAX_INLINED_INSTS {
+        return false;
+    }
+    let is_recursive = || function.insts.values().any(|inst| inst.kind == Kind::Plain(Op::Invoke(instance)));
+    match motive {
+        Motive::Request => true,
+        _ if def.inlining == Inlining::Never => false,
+        Motive::Exposure if function.insts.len() <= MAX_EXPOSING_INSTS && !is_recursive() => true,
+        _ => is_cheap(function, def, instance, result),
+    }
+}
+
+fn is_cheap(function: &Function, def: &MethodDef, instance: Instance, result: Fact) -> bool {
     let is_declared = def.inlining == Inlining::Always;
-    if def.inlining == Inlining::Never || function.reads_static_params || (result == Fact::BOTTOM && !is_declared) {
+    if result == Fact::BOTTOM && !is_declared {
         return false;
     }
     if is_declared && instance.signature.is_dispatch_tuple() {

@@ -164,6 +164,11 @@ impl Graph {
         id
     }
 
+    pub fn insert_after_phis(&mut self, block: BlockId, draft: Draft, operands: &[Value]) -> InstId {
+        let leading = self.nodes_of(block).take_while(|&id| matches!(self[id].inst.kind, Kind::Phi | REMOVED));
+        self.insert(block, leading.last(), draft, operands)
+    }
+
     /// Turns a node into another instruction in its place.
     pub fn rewrite(&mut self, id: InstId, Draft { kind, fact, effects, flags }: Draft, operands: &[Value]) {
         let (first_operand, operand_count) = (self.operands.len() as u32, operands.len() as u32);

@@ -22,10 +22,11 @@ mod simplify;
 use std::cell::RefCell;
 
 use ir::ssa::{Function, InstId};
-use ir::{CallInfo, Callee, Effects, Fact, Inference, Method, MethodDef};
+use ir::{CallInfo, Effects, Fact, Inference, Instance, Method, MethodDef, Target};
 use triomphe::Arc;
 
-pub use cost::{MAX_INLINED_INSTS, is_worth_inlining};
+pub use build::holds_untyped_cell;
+pub use cost::is_worth_inlining;
 pub use effects::{can_refine_effects, refine_effects};
 pub use executable::executable_body;
 
@@ -36,8 +37,24 @@ const MAX_OBJECT_ROUNDS: usize = 8;
 pub trait Callees {
     fn def(&self, method: Method) -> MethodDef;
 
-    /// The callee's code, if it is worth inlining or the call site insists.
-    fn inlinee(&mut self, callee: &Callee, is_requested: bool) -> Option<Inlinee>;
+    /// Whether the function being optimized may grow for [`Motive::Exposure`].
+    fn is_thorough(&self) -> bool;
+
+    /// The code of an instance as `target` inferred it, if the motive is good enough for inlining it.
+    fn inlinee(&mut self, instance: Instance, target: &Target, motive: Motive) -> Option<Inlinee>;
+
+    /// The code of an instance that inlined code invokes, for [`Motive::Exposure`].
+    fn invoked(&mut self, instance: Instance) -> Option<Inlinee>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motive {
+    /// The cost model decides.
+    Ordinary,
+    /// The call receives a local object that inlining may let SROA remove.
+    Exposure,
+    /// `@inline` at the call site.
+    Request,
 }
 
 pub struct Inlinee {

@@ -128,8 +128,7 @@ impl Sweep<'_> {
                 Substitute::Itself(value) => return graph.replace(id, value),
                 Substitute::Narrowed(_, flags) => flags,
             };
-            let last_phi = graph.nodes_of(block).filter(|&other| graph[other].inst.kind == Kind::Phi).last();
-            let pi = graph.insert(block, last_phi, Draft { flags, ..Draft::total(Kind::Pi, fact) }, &[value]);
+            let pi = graph.insert_after_phis(block, Draft { flags, ..Draft::total(Kind::Pi, fact) }, &[value]);
             graph.replace(id, Value::Inst(pi));
         }
     }

@@ -10,7 +10,7 @@ mod prospects;
 
 use ir::ssa::Function;
 use ir::{Effects, Fact, Inference, Inlining, Instance, MethodDef, Published, Reach, Specialization, Summary};
-use opt::Refinement;
+use opt::{Motive, Refinement};
 use triomphe::Arc;
 use types::Ty;
 
@@ -101,19 +101,27 @@ fn optimize_recursive<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Optimized> 
 /// The optimized code, if it is worth inlining.
 #[salsa::tracked(returns(ref), cycle_result = not_inlineable)]
 fn inlineable<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Arc<Function>> {
+    code_to_inline(db, key, Motive::Ordinary)
+}
+
+fn code_to_inline<'db>(db: &'db dyn Db, key: Key<'db>, motive: Motive) -> Option<Arc<Function>> {
     let specialization = key.specialization(db);
     let def = annotations(db, specialization.instance);
-    if def.inlining == Inlining::Never {
+    if def.inlining == Inlining::Never && motive != Motive::Request {
         return None;
     }
     let inference = infer_frame(db, key);
     // Trusting the estimate where there is recursion keeps large functions out of the optimizer's cycles.
     let is_large = inference.reach.contains(Reach::CYCLE) && inference.cost == Published::NOT_INLINEABLE;
-    if def.inlining != Inlining::Always && (is_large || inference.summary.result == Fact::BOTTOM) {
+    if motive == Motive::Ordinary
+        && def.inlining != Inlining::Always
+        && (is_large || inference.summary.result == Fact::BOTTOM)
+    {
         return None;
     }
     let Outcome::Code(Optimized { function, .. }) = optimize(db, key) else { return None };
-    opt::is_worth_inlining(function, def, specialization.instance, inference.summary.result).then(|| function.clone())
+    opt::is_worth_inlining(function, def, specialization.instance, inference.summary.result, motive)
+        .then(|| function.clone())
 }
 
 #[salsa::tracked(returns(copy), cycle_result = unrefined_effects)]

@@ -1,12 +1,13 @@
 //! Optimizes one specialization: the passes, then inference on their result and the passes again, while that pays.
 
 use ir::ssa::Function;
-use ir::{CallInfo, Callee, Inference, Inlining, Instance, Method, MethodDef, Specialization, Target};
-use opt::{Callees, Inlinee};
+use ir::{CallInfo, Inference, Inlining, Instance, Method, MethodDef, MethodOrigin, Specialization, Target};
+use opt::{Callees, Inlinee, Motive};
 use rustc_hash::FxHashMap;
 use triomphe::Arc;
 
-use super::{Outcome, annotations, inlineable, interpret, interpret_constants, optimize};
+use super::{annotations, code_to_inline, inlineable, interpret, interpret_constants};
+use crate::evaluator::is_small_instance;
 use crate::queries::{Key, infer_frame};
 use crate::{Db, Evaluator};
 
@@ -63,41 +64,62 @@ impl Callees for Source<'_> {
         *world::method_def(self.db, method)
     }
 
-    fn inlinee(&mut self, callee: &Callee, is_requested: bool) -> Option<Inlinee> {
-        let (db, table) = (self.db, self.root.table);
-        let with_constants =
-            |&arguments| Specialization { instance: callee.matched.instance, arguments: Some(arguments), table };
-        let (function, refinement) = match &callee.target {
-            Target::General => (self.query(Specialization::general(callee.instance, table), is_requested)?, None),
-            Target::ConstProp(arguments) => (self.query(with_constants(arguments), is_requested)?, None),
-            Target::SemiConcrete(arguments) if is_requested || !self.is_noinline(callee.instance) => {
-                let found = interpret_constants(db, Key::new(db, with_constants(arguments))).as_ref()?;
-                (found.function.clone(), Some(found.refinement.clone()))
+    /// Only the user's own code is: Julia's is written to do without.
+    fn is_thorough(&self) -> bool {
+        !matches!(self.root.instance.method.origin, MethodOrigin::Image(_))
+    }
+
+    fn inlinee(&mut self, instance: Instance, target: &Target, motive: Motive) -> Option<Inlinee> {
+        let general = Specialization::general(instance, self.root.table);
+        let function = match *target {
+            Target::General => self.query(general, motive),
+            Target::ConstProp(arguments) => {
+                self.query(Specialization { arguments: Some(arguments), ..general }, motive)
             }
-            Target::Inline(inference) => (self.private_frame(inference, is_requested)?, None),
-            _ => return None,
+            Target::SemiConcrete(arguments) => {
+                return self.interpreted(Specialization { arguments: Some(arguments), ..general }, motive);
+            }
+            Target::Inline(ref inference) => self.private_frame(inference, motive),
+            Target::Concrete | Target::Enclosing | Target::Skipped => None,
         };
-        (function.insts.len() <= opt::MAX_INLINED_INSTS).then_some(Inlinee { function, refinement })
+        function.map(|function| Inlinee { function, refinement: None })
+    }
+
+    fn invoked(&mut self, instance: Instance) -> Option<Inlinee> {
+        if !is_small_instance(instance) {
+            return None;
+        }
+        // Settles its inference first, as for every other callee.
+        crate::summary(self.db, Specialization::general(instance, self.root.table));
+        self.inlinee(instance, &Target::General, Motive::Exposure)
     }
 }
 
 impl Source<'_> {
-    fn query(&self, specialization: Specialization, is_requested: bool) -> Option<Arc<Function>> {
+    fn query(&self, specialization: Specialization, motive: Motive) -> Option<Arc<Function>> {
         if specialization == self.root {
             return None;
         }
         let key = Key::new(self.db, specialization);
-        if !is_requested {
-            return inlineable(self.db, key).clone();
-        }
-        match optimize(self.db, key) {
-            Outcome::Code(optimized) => Some(optimized.function.clone()),
-            Outcome::NoCode | Outcome::OnCycle => None,
+        match motive {
+            Motive::Ordinary => inlineable(self.db, key).clone(),
+            _ => code_to_inline(self.db, key, motive),
         }
     }
 
+    /// Constants have usually made it cheap, whatever the general instance costs.
+    fn interpreted(&self, specialization: Specialization, motive: Motive) -> Option<Inlinee> {
+        let (instance, def) = (specialization.instance, annotations(self.db, specialization.instance));
+        if def.inlining == Inlining::Never && motive != Motive::Request {
+            return None;
+        }
+        let found = interpret_constants(self.db, Key::new(self.db, specialization)).as_ref()?;
+        opt::is_worth_inlining(&found.function, def, instance, found.result, Motive::Request)
+            .then(|| Inlinee { function: found.function.clone(), refinement: Some(found.refinement.clone()) })
+    }
+
     /// Such a frame is not inferred again by itself, which could go on for ever; its owner does that, once inlined.
-    fn private_frame(&mut self, inference: &Inference, is_requested: bool) -> Option<Arc<Function>> {
+    fn private_frame(&mut self, inference: &Inference, motive: Motive) -> Option<Arc<Function>> {
         let instance = inference.specialization.instance;
         let function = match self.frames.get(&std::ptr::from_ref(inference)) {
             Some(known) => known.clone(),
@@ -109,10 +131,6 @@ impl Source<'_> {
             }
         }?;
         let def = annotations(self.db, instance);
-        (is_requested || opt::is_worth_inlining(&function, def, instance, inference.summary.result)).then_some(function)
-    }
-
-    fn is_noinline(&self, instance: Instance) -> bool {
-        annotations(self.db, instance).inlining == Inlining::Never
+        opt::is_worth_inlining(&function, def, instance, inference.summary.result, motive).then_some(function)
     }
 }

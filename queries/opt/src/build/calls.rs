@@ -7,8 +7,8 @@ use types::{Builtin, Const, Ty};
 
 use super::lowered::{is_known, plain};
 use super::{Arrivals, Builder, Values};
-use crate::Inlinee;
 use crate::graph::Draft;
+use crate::{Inlinee, Motive};
 
 /// A call, with what inference found for it as a whole.
 #[derive(Clone, Copy)]
@@ -27,7 +27,11 @@ enum Plan {
     Invoke(Instance),
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    pub fn of(Draft { fact, effects, flags, .. }: Draft, operands: &'a [Value]) -> Self {
+        Self { operands, fact, effects, flags }
+    }
+
     pub fn draft(&self, kind: Kind) -> Draft {
         Draft { kind, fact: self.fact, effects: self.effects, flags: self.flags }
     }
@@ -45,6 +49,7 @@ impl Builder<'_> {
                 let operands: Values = [function].into_iter().chain(arguments).copied().collect();
                 self.call_sole_callee(Call { operands: &operands, ..call }, dispatch)
             }
+            (CallInfo::Opaque(dispatch), _) => self.call_opaque(call, dispatch),
             (CallInfo::Splat(splats), _) => self.splat(call, splats),
             _ => None,
         };
@@ -147,19 +152,65 @@ impl Builder<'_> {
         {
             return Some(Plan::Constant(constant));
         }
-        let has_code = !matches!(callee.target, Target::Concrete | Target::Enclosing | Target::Skipped);
-        if has_code
-            && !call.flags.contains(Flags::NOINLINE)
-            && let Some(inlinee) = self.callees.inlinee(callee, call.flags.contains(Flags::INLINE))
-        {
-            let (declared, given) = (inlinee.function.arguments.len(), call.operands.len());
-            let fits = if inlinee.function.is_vararg { given + 1 >= declared } else { given == declared };
-            if fits && !inlinee.function.reads_static_params {
+        if !call.flags.contains(Flags::NOINLINE) {
+            let motive = match call.flags.contains(Flags::INLINE) {
+                true => Motive::Request,
+                false if self.exposes_object(call.operands) => Motive::Exposure,
+                false => Motive::Ordinary,
+            };
+            let inferred =
+                if matches!(callee.target, Target::General) { callee.instance } else { callee.matched.instance };
+            let inlinee = self.callees.inlinee(inferred, &callee.target, motive);
+            if let Some(inlinee) = inlinee.filter(|inlinee| self.admits(call, inlinee, motive)) {
                 return Some(Plan::Inline(inlinee));
             }
         }
         let instance = callee.matched.instance;
         self.is_compilable(instance).then_some(Plan::Invoke(instance))
+    }
+
+    fn admits(&mut self, call: Call<'_>, Inlinee { function, .. }: &Inlinee, motive: Motive) -> bool {
+        if motive == Motive::Exposure {
+            self.exposure_budget = self.exposure_budget.saturating_sub(function.insts.len());
+        }
+        let (declared, given) = (function.arguments.len(), call.operands.len());
+        if function.is_vararg { given + 1 >= declared } else { given == declared }
+    }
+
+    /// Inlines an invoke that a callee had no reason to inline, if it receives an object of this function.
+    pub(super) fn invoke_again(&mut self, call: Call<'_>, instance: Instance) -> Option<Value> {
+        if call.flags.contains(Flags::NOINLINE) || !self.exposes_object(call.operands) {
+            return None;
+        }
+        let inlinee = self.callees.invoked(instance).filter(|inlinee| self.admits(call, inlinee, Motive::Exposure))?;
+        let arrivals = self.inline(call, &inlinee);
+        Some(self.join(&arrivals, call.fact))
+    }
+
+    /// The call of an opaque closure that this function made. Its body gets the captures in place of the closure.
+    fn call_opaque(&mut self, call: Call<'_>, dispatch: &Dispatch) -> Option<Value> {
+        let (made, [callee]) = (self.graph.origin(call.operands[0]).as_inst()?, &dispatch.callees[..]) else {
+            return None;
+        };
+        let is_known = self.graph[made].inst.kind == Kind::Plain(Op::NewOpaqueClosure(callee.instance.method));
+        // Otherwise the closure's own checks of its arguments or its result can fail.
+        if !is_known || !callee.matched.fully_covers || !lattice::le(plain(callee.result), call.fact) {
+            return None;
+        }
+        let captures = Values::from_slice(self.graph.operands_of(made).get(4..)?);
+        let mut operands = Values::from_slice(call.operands);
+        operands[0] = self.tuple(&captures);
+        let call = Call { operands: &operands, ..call };
+        let plan = self.plan(call, callee).filter(|plan| !matches!(plan, Plan::Invoke(_)))?;
+        let arrivals = self.carry_out(call, callee, plan);
+        Some(self.join(&arrivals, call.fact))
+    }
+
+    fn tuple(&mut self, elements: &[Value]) -> Value {
+        let facts: SmallVec<[Fact; 8]> = elements.iter().map(|&value| self.graph.fact_of(value)).collect();
+        let mut operands = Values::from_slice(&[Value::Const(Const::builtin(Builtin::Tuple))]);
+        operands.extend_from_slice(elements);
+        self.emit(Draft::total(Kind::Builtin(Builtin::Tuple), lattice::tuple_of(&facts)), &operands)
     }
 
     /// Whether dispatch at run time would find no better code for the call than this instance's.
@@ -201,10 +252,7 @@ impl Builder<'_> {
             return self.copy(function, refinement.as_deref(), call.operands, boundscheck);
         }
         let (fixed, rest) = call.operands.split_at(function.arguments.len() - 1);
-        let facts: SmallVec<[Fact; 8]> = rest.iter().map(|&value| self.graph.fact_of(value)).collect();
-        let tuple = Value::Const(Const::builtin(Builtin::Tuple));
-        let elements: Values = [tuple].into_iter().chain(rest.iter().copied()).collect();
-        let packed = self.emit(Draft::total(Kind::Builtin(Builtin::Tuple), lattice::tuple_of(&facts)), &elements);
+        let packed = self.tuple(rest);
         let arguments: Values = fixed.iter().copied().chain([packed]).collect();
         self.copy(function, refinement.as_deref(), &arguments, boundscheck)
     }

@@ -108,12 +108,17 @@ impl Builder<'_> {
             Some(info) if !(draft.fact.as_const().is_some() && draft.effects.is_removable_if_unused()) => {
                 self.resolve_again(draft, &operands, info)
             }
-            _ => self.emit(draft, &operands),
+            _ => match draft.kind {
+                Kind::Plain(Op::Invoke(instance)) => self
+                    .invoke_again(Call::of(draft, &operands), instance)
+                    .unwrap_or_else(|| self.emit(draft, &operands)),
+                _ => self.emit(draft, &operands),
+            },
         }
     }
 
     fn resolve_again(&mut self, draft: Draft, operands: &[Value], info: &CallInfo) -> Value {
-        let call = Call { operands, fact: draft.fact, effects: draft.effects, flags: draft.flags };
+        let call = Call::of(draft, operands);
         match (draft.kind, info.dispatch()) {
             (Kind::Plain(Op::Invoke(_)), Some(dispatch)) => {
                 self.call_sole_callee(call, dispatch).unwrap_or_else(|| self.emit(draft, operands))

@@ -203,6 +203,10 @@ impl Translator<'_, '_> {
             }
             Op::Call => self.builder.call(Call { operands: &operands, fact, effects, flags }, &inferred.info),
             Op::SplatNew => self.builder.splat_new(draft, &operands),
+            // Inference assumes the worst of it, but once its types are known, making one does nothing.
+            Op::NewOpaqueClosure(_) if matches!(fact, Fact::Opaque(_)) => {
+                self.builder.emit(Draft { effects: Effects::INCONSISTENT, ..draft }, &operands)
+            }
             Op::Boundscheck => self.builder.emit(Draft { flags: Flags::empty(), ..draft }, &operands),
             Op::ForeignCall { .. } | Op::CFunction => {
                 for operand in operands.iter_mut().take(3) {

@@ -2,13 +2,16 @@
 
 mod calls;
 mod copy;
+mod exposure;
 mod lowered;
 mod splat;
 
 use ir::ssa::{BlockId, ENTRY, Exit, Function, Kind, Value};
 use ir::{Fact, Inference};
 use smallvec::SmallVec;
+use types::Ty;
 
+pub use self::exposure::holds_untyped_cell;
 use crate::fold::Substitute;
 use crate::graph::{Draft, Graph};
 use crate::{Callees, Refinement};
@@ -32,8 +35,7 @@ pub(crate) fn from_lowered(
     let def = callees.def(inference.specialization.instance.method);
     graph.reset(inference.arguments.iter().map(|&fact| lattice::widen_slot_wrapper(fact)), def.is_vararg);
     let mut tables = std::mem::take(&mut buffers.lowered);
-    let builder =
-        Builder { graph, buffers, callees, current: Some(ENTRY), propagates_inbounds: def.propagate_inbounds };
+    let builder = Builder::new(graph, buffers, callees, def.propagate_inbounds);
     let outcome = lowered::translate(builder, &mut tables, inference);
     buffers.lowered = tables;
     outcome
@@ -48,7 +50,7 @@ pub(crate) fn from_refined(
 ) {
     graph.reset(function.arguments.iter().copied(), function.is_vararg);
     graph.has_open_types = function.reads_static_params;
-    let mut builder = Builder { graph, buffers, callees, current: Some(ENTRY), propagates_inbounds: false };
+    let mut builder = Builder::new(graph, buffers, callees, false);
     let arguments: Values = (0..function.arguments.len() as u32).map(Value::Argument).collect();
     for (block, value) in builder.copy(function, Some(refinement), &arguments, ir::ssa::Flags::empty()) {
         builder.graph[block].exit = Exit::Return(value);
@@ -62,12 +64,36 @@ struct Builder<'a> {
     /// Absent where control cannot arrive. Nothing is emitted there.
     current: Option<BlockId>,
     propagates_inbounds: bool,
+    exposure_budget: usize,
+    /// The types with untyped fields among the first `seen_allocations` of the graph's allocations.
+    untyped_cells: SmallVec<[Ty; 4]>,
+    seen_allocations: usize,
 }
 
 /// The open blocks that reach one point, each with the value that it brings.
 type Arrivals = SmallVec<[(BlockId, Value); 4]>;
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(
+        graph: &'a mut Graph,
+        buffers: &'a mut Buffers,
+        callees: &'a mut dyn Callees,
+        propagates_inbounds: bool,
+    ) -> Self {
+        let exposure_budget = if callees.is_thorough() { exposure::BUDGET } else { 0 };
+        let (current, untyped_cells) = (Some(ENTRY), SmallVec::new());
+        Self {
+            graph,
+            buffers,
+            callees,
+            current,
+            propagates_inbounds,
+            exposure_budget,
+            untyped_cells,
+            seen_allocations: 0,
+        }
+    }
+
     /// Appends an instruction, unless it folds. One that never completes ends the block.
     #[inline]
     fn emit(&mut self, draft: Draft, operands: &[Value]) -> Value {

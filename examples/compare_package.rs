@@ -72,10 +72,12 @@ fn return_types(
     methods: impl IntoIterator<Item = Method>,
 ) -> BTreeMap<String, String> {
     let db = session.db();
+    let names = world::Printing(db);
+    let text = |ty: Ty| without_made_up_names(&ty.show(&names));
     let is_own = |&method: &Method| {
         let def = world::method_def(db, method);
         let callee = method.signature.unwrap_unionall().params().get(usize::from(is_keyword_call(method)) * 2).copied();
-        let is_hidden = callee.is_some_and(|callee| callee.to_string().contains("var\"#"));
+        let is_hidden = callee.is_some_and(|callee| callee.show(&names).contains("var\"#"));
         def.module.ancestors().last().is_some_and(|root| root.name().as_str() == package)
             && !is_hidden
             && !def.name.as_str().starts_with('#')
@@ -84,10 +86,7 @@ fn return_types(
     let answer = |method: Method| {
         let specialization =
             julienne::ir::Specialization::general(world::declared_instance(method), MethodTable::Global);
-        (
-            without_made_up_names(method.signature),
-            without_made_up_names(lattice::widenconst(infer::summary(db, specialization).result)),
-        )
+        (text(method.signature), text(lattice::widenconst(infer::summary(db, specialization).result)))
     };
     methods.into_iter().filter(is_own).map(answer).collect()
 }
@@ -96,8 +95,7 @@ fn is_keyword_call(method: Method) -> bool {
     method.signature.unwrap_unionall().params().first() == Some(&Ty::KWCALL)
 }
 
-fn without_made_up_names(ty: Ty) -> String {
-    let text = ty.to_string();
+fn without_made_up_names(text: &str) -> String {
     let mut parts = text.split("var\"#");
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |text, part| text + "var" + part.split_once('"').map_or(part, |(_, rest)| rest))

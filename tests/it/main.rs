@@ -1,9 +1,11 @@
 //! Tests of the whole library, on the real `Base`.
 
 mod edits;
+mod execution;
 mod invalidation;
 mod loading;
 mod lookup;
+mod lowering;
 mod programs;
 mod random_edits;
 mod sandbox;

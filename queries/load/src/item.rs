@@ -8,6 +8,7 @@ use triomphe::Arc;
 use types::{Module, Symbol, Ty, Value};
 use world::{Anchor, Binding, Edit, Family, Meaning, Reads, Shift, World};
 
+use crate::data_files::DataFile;
 use crate::failure::Failure;
 use crate::pass::Scope;
 use crate::{Diagnostic, backlog};
@@ -28,6 +29,7 @@ pub(crate) struct Item {
     pub statements: Vec<Statement>,
     /// Whether its line number became part of what it defined.
     pub is_line_sensitive: bool,
+    pub data_files: Vec<DataFile>,
 }
 
 pub(crate) struct Inclusion {

@@ -4,6 +4,7 @@
 //! that point of the program. The other one answers questions, and receives only the net change of each update.
 
 mod backlog;
+mod data_files;
 mod database;
 mod declare;
 mod diagnostic;

@@ -73,6 +73,10 @@ impl Packages {
         std::iter::once(nearest).chain(outer).try_for_each(|folder| self.activate(folder))
     }
 
+    pub fn active_folders(&self) -> impl Iterator<Item = &Path> {
+        self.environments.iter().map(|setting| setting.project.folder.as_path())
+    }
+
     /// The package in `folder`, if that is one.
     pub fn source_at(&mut self, folder: &Path) -> Result<Option<Arc<Source>>, Error> {
         let Some(project) = Project::read(folder)? else { return Ok(None) };
@@ -194,6 +198,7 @@ impl Pass<'_> {
     }
 
     pub fn load_source(&mut self, source: &Source) -> Result<Module, Failure> {
+        self.session.heap.allow_reading(&source.project.folder);
         if let Some(entry) = source.project.entry_file() {
             self.load_module(source.module, &entry)?;
         }

@@ -5,6 +5,7 @@
 //! in it, another pass starts from a fresh heap and evaluates all such statements again.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 
 use indexmap::{IndexMap, IndexSet};
 use interp::{Cell, Heap, Stop};
@@ -16,6 +17,7 @@ use types::{Module, Symbol, Ty, Value};
 use world::{Anchor, Db, Edit, Subject};
 
 use crate::backlog::{self, Backlog};
+use crate::data_files::DataFile;
 use crate::failure::Failure;
 use crate::files::{Files, count_lines};
 use crate::item::{Dependencies, Inclusion, Item, Segment};
@@ -133,6 +135,7 @@ pub(crate) struct OpenItem {
     inclusions: Vec<Inclusion>,
     uses_included_value: bool,
     is_line_sensitive: bool,
+    paths_read: Vec<PathBuf>,
 }
 
 impl Retry {
@@ -270,6 +273,7 @@ impl<'a> Pass<'a> {
             || item.is_line_sensitive && item.location.line != location.line
             || self.retrying.items.contains(&item.anchor)
             || item.includes.iter().any(|(old, _)| self.session.files.get(old.file).is_ok() != old.was_readable)
+            || item.data_files.iter().any(DataFile::has_changed)
             || self.is_tangled(item)
         {
             return false;
@@ -413,6 +417,7 @@ impl<'a> Pass<'a> {
             diagnostics: open.diagnostics,
             statements: open.statements,
             is_line_sensitive: open.is_line_sensitive,
+            data_files: DataFile::all(open.paths_read),
         }
     }
 
@@ -457,6 +462,7 @@ impl<'a> Pass<'a> {
         if is_derived {
             derived.add(&dependencies);
         }
+        item.paths_read.extend(heap.take_paths_read());
         let accesses = heap.take_accesses();
         written.extend(&accesses.writes);
         item.backlog.note_reads(&accesses.reads);
@@ -522,6 +528,7 @@ impl OpenItem {
             inclusions: Vec::new(),
             uses_included_value: true,
             is_line_sensitive: false,
+            paths_read: Vec::new(),
         }
     }
 }

@@ -144,12 +144,20 @@ impl Workspace {
         Ok(Update { failure: outcome.err(), ..self.publish(report) })
     }
 
-    /// The project in the options comes before the one that the path lies in.
+    /// The project in the options comes before the one that the path lies in. Running code may read both.
     fn activate_for(&mut self, path: &Path) -> Result<(), Error> {
         if let Some(project) = &self.options.project {
             self.session.packages.activate(project)?;
         }
-        self.session.packages.activate_around(path)
+        let Session { packages, heap, .. } = &mut self.session;
+        packages.activate_around(path)?;
+        let own = if path.is_dir() { Some(path) } else { path.parent() };
+        packages
+            .active_folders()
+            .chain(own)
+            .chain([Image::julia_sources()])
+            .for_each(|folder| heap.allow_reading(folder));
+        Ok(())
     }
 
     /// The modules besides `Main` that hold what was opened: packages, and the scripts of a folder.

@@ -1,7 +1,7 @@
 //! Runs macros, outermost first, and wraps each result in the scope that [`crate::hygiene`] resolves.
 
 use syntax::{Ast, Head, Kind, Span};
-use types::{Module, Value, sym};
+use types::{Module, Value};
 
 use crate::{Error, ErrorKind, MacroCall, Macros, Result, deeper, hygiene, naming, quote};
 
@@ -81,12 +81,6 @@ impl Expander<'_> {
     }
 
     fn call(&mut self, callee: &Ast, source: &Ast, arguments: &[Ast], span: Span) -> Result<Ast> {
-        if let (Kind::GlobalRef(global), [_, documented]) = (&callee.kind, arguments)
-            && (global.module, global.name) == (Module::CORE, sym!("@doc"))
-            && !self.macros.runs_docstrings()
-        {
-            return if only_names(documented) { Ok(Ast::nothing(span)) } else { self.expr(documented) };
-        }
         self.expansions += 1;
         if self.depth >= MAX_MACRO_DEPTH || self.expansions > MAX_EXPANSIONS {
             let message = format!(
@@ -170,11 +164,19 @@ fn line_of(ast: &Ast) -> Option<u32> {
     if let Kind::Line { line, .. } = ast.kind { Some(line) } else { None }
 }
 
-/// Whether a docstring's subject only names something, so that it is not evaluated.
+/// What is left of a documented expression without its docstring: a definition, or nothing where it only names one.
+pub fn undocumented(ast: &Ast) -> Ast {
+    match ast.args_of(Head::Tuple) {
+        Some(items) => Ast::expr(Head::Block, items.iter().map(undocumented), ast.span),
+        None if only_names(ast) => Ast::nothing(ast.span),
+        None => ast.clone(),
+    }
+}
+
 fn only_names(documented: &Ast) -> bool {
     match documented.parts() {
         Some((Head::Escape | Head::Where | Head::Decl, [inner, ..])) => only_names(inner),
-        Some((head, _)) => matches!(head, Head::Call | Head::Dot | Head::Tuple | Head::Quote | Head::Curly),
+        Some((head, _)) => matches!(head, Head::Call | Head::Dot | Head::Quote | Head::Curly),
         None => true,
     }
 }

@@ -22,6 +22,7 @@ use syntax::{Ast, Span};
 use types::{GlobalRef, Module, Symbol};
 
 pub use error::{Error, ErrorKind, Result};
+pub use expand::undocumented;
 pub use literal::{leaf_value, value_leaf};
 pub use naming::is_generator;
 pub use recovery::without_faulty_body;
@@ -69,11 +70,6 @@ pub trait Macros {
 
     /// Whether an earlier statement gave `global` a value. It keeps the types of closures from sharing a name.
     fn is_defined(&mut self, global: GlobalRef) -> bool;
-
-    /// Whether docstrings are registered by running `@doc`, which only a running program can observe.
-    fn runs_docstrings(&self) -> bool {
-        false
-    }
 
     /// How many identical statements precede this one in its module. Their generated names must differ.
     fn repetition(&self) -> u32 {

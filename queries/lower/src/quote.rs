@@ -10,11 +10,22 @@ use crate::{Error, Result, deeper};
 
 /// The code for `Expr(:quote, ast)`.
 pub(crate) fn interpolated(ast: &Ast) -> Result<Ast> {
+    // Macros that expand their arguments expect this form.
+    if ast.head().is_some() && !has_interpolation(ast) {
+        return Ok(Ast::expr(Head::CopyAst, [Ast::quote(ast.clone())], ast.span));
+    }
     let code = build(ast, Some(0));
     if code.is(Head::Splat) {
         return Err(Error::invalid("\"...\" expression outside call", ast.span));
     }
     Ok(code)
+}
+
+fn has_interpolation(ast: &Ast) -> bool {
+    match &ast.kind {
+        Kind::Quote(quoted) => deeper(|| has_interpolation(quoted)),
+        _ => ast.is(Head::Dollar) || deeper(|| ast.args().iter().any(has_interpolation)),
+    }
 }
 
 /// The code for `QuoteNode(ast)`.

@@ -63,6 +63,10 @@ pub(crate) struct Variable {
 pub(crate) struct Captor {
     pub captures: IndexSet<VariableId, FxBuildHasher>,
     pub closure: Option<Closure>,
+    /// A closure has the static parameters that it captures as parameters of its type, and its methods list them first.
+    pub static_params: Vec<VariableId>,
+    /// For each capture of a closure, the name of its field.
+    pub field_names: Vec<Symbol>,
 }
 
 pub(crate) struct Closure {
@@ -82,6 +86,7 @@ pub(crate) fn resolve(tree: &Tree, macros: &mut dyn Macros) -> Result<Resolution
     resolver.find_closures()?;
     resolver.check_uses()?;
     resolver.find_captures()?;
+    resolver.result.lay_out_closures();
     Ok(resolver.result)
 }
 
@@ -418,7 +423,27 @@ impl Resolver<'_> {
     }
 }
 
+impl Variable {
+    /// How often it gets a value, counting an argument's first.
+    pub fn definitions(&self) -> u32 {
+        self.assignments + u32::from(matches!(self.role, Role::Argument(_)))
+    }
+}
+
 impl Resolution {
+    fn lay_out_closures(&mut self) {
+        for captor in self.captors.values_mut().filter(|captor| captor.closure.is_some()) {
+            let mut seen = FxHashSet::default();
+            for (index, &id) in captor.captures.iter().enumerate() {
+                let variable = &self.variables[id];
+                captor.static_params.extend(matches!(variable.role, Role::StaticParam(_)).then_some(id));
+                // Hygiene can bring two variables of one name together.
+                let name = naming::plain(variable.name);
+                captor.field_names.push(if seen.insert(name) { name } else { Symbol::new(&format!("{name}#{index}")) });
+            }
+        }
+    }
+
     pub fn variable(&self, name: NodeId) -> Option<VariableId> {
         match self.targets.get(name)? {
             Target::Local { variable, .. } => Some(*variable),

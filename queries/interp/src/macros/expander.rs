@@ -3,7 +3,7 @@
 use ir::{Global, MethodOrigin, MethodTable};
 use lower::{Error, ErrorKind, Expansion, MacroCall, Macros};
 use syntax::{Ast, Head, Kind};
-use types::{GlobalRef, Module, Symbol, Ty, Value};
+use types::{GlobalRef, Module, Symbol, Ty, Value, sym};
 use world::BindingKind;
 
 use super::convert::Origins;
@@ -27,7 +27,7 @@ pub struct Expander<'a> {
     host: &'a mut dyn Host,
     /// See [`Macros::repetition`].
     pub repetition: u32,
-    /// See [`Macros::runs_docstrings`].
+    /// Whether docstrings are registered by running `@doc`, which only a running program can observe.
     pub runs_docstrings: bool,
 }
 
@@ -88,6 +88,17 @@ impl<'a> Expander<'a> {
 impl Macros for Expander<'_> {
     fn expand(&mut self, call: &MacroCall<'_>) -> lower::Result<Expansion> {
         let function = self.look_up(call.callee, call)?;
+        let is_doc = || {
+            world::image_constant(GlobalRef::new(Module::CORE, sym!("@doc")))
+                .is_some_and(|doc| doc.value().egal(&function))
+        };
+        if let [_, documented] = call.arguments
+            && !self.runs_docstrings
+            && is_doc()
+        {
+            let ast = Ast::expr(Head::Escape, [lower::undocumented(documented)], call.span);
+            return Ok(Expansion { ast, module: Module::CORE });
+        }
         let _span = tracing::debug_span!("expand", function = %function.type_of()).entered();
         let prefix = Symbol::new(&(call.seed % 1_000_000_000_000).to_string());
         let (db, _) = self.host.parts();
@@ -121,10 +132,6 @@ impl Macros for Expander<'_> {
 
     fn is_defined(&mut self, global: GlobalRef) -> bool {
         world::meaning(self.host.parts().0, Global::intern(global)) != world::Meaning::Absent
-    }
-
-    fn runs_docstrings(&self) -> bool {
-        self.runs_docstrings
     }
 
     fn repetition(&self) -> u32 {

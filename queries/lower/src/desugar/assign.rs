@@ -5,6 +5,7 @@ use types::{Builtin, sym};
 
 use super::Desugarer;
 use super::build::embed;
+use super::signature::mentions;
 use crate::hygiene::is_signature;
 use crate::toplevel::name_of;
 use crate::tree::{NodeId, NodeKind, Nodes, Role};
@@ -64,8 +65,8 @@ impl Desugarer<'_> {
             _ if is_const => self.error_at(target, "invalid \"const\" declaration: expected a name"),
             Some((Head::Ref, [array, indices @ ..])) => {
                 let (value, again) = self.bind(value);
-                let store = self.indexing_call("setindex!", array, Some(value), indices)?;
-                Ok(self.block([store, again]))
+                let store = self.indexing_call("setindex!", array, Some(again), indices)?;
+                Ok(self.block([value, store, again]))
             }
             Some((Head::Dot, [object, property])) if !property.is(Head::Tuple) => {
                 let (object, property) = (self.expr(object)?, self.property(property)?);
@@ -116,13 +117,21 @@ impl Desugarer<'_> {
     /// `a, b = x, y` needs no tuple unless its value is used.
     fn parallel_assignment(&mut self, targets: &[Ast], values: &[Ast], is_const: bool) -> Result<NodeId> {
         let (mut statements, mut results) = (Nodes::new(), Nodes::new());
-        for value in values {
-            let value = self.expr(value)?;
-            results.push(self.bind_in(&mut statements, value));
+        let (mut deferred, has_places) = (Nodes::new(), !targets.iter().all(is_variable));
+        for (index, (target, value)) in targets.iter().zip(values).enumerate() {
+            let result = self.expr(value)?;
+            let result = self.bind_in(&mut statements, result);
+            results.push(result);
+            // As in Julia, a variable that simply gets a name or literal is set before the other targets are evaluated.
+            let is_unread = |name| !values[index + 1..].iter().any(|later| mentions(later, name));
+            let is_early = has_places
+                && value.head().is_none()
+                && target.as_symbol().is_some_and(is_unread)
+                && !targets[..index].contains(value);
+            let assignment = self.assign(target, result, is_const)?;
+            if is_early { statements.push(assignment) } else { deferred.push(assignment) }
         }
-        for (target, &result) in targets.iter().zip(&results) {
-            statements.push(self.assign(target, result, is_const)?);
-        }
+        statements.extend(deferred);
         let tuple = self.builtin(Builtin::Tuple, results);
         statements.push(self.node(NodeKind::IfUsed(tuple)));
         Ok(self.block(statements))
@@ -134,8 +143,6 @@ impl Desugarer<'_> {
         }
         let (mut statements, mut deferred) = (Nodes::new(), Nodes::new());
         let whole = self.bind_in(&mut statements, value);
-        // Storing into an object could disturb the iteration, so it waits until all elements are out.
-        let defers = !targets.iter().all(|target| is_variable(target) || target.is(Head::Splat));
         let (mut source, mut state, mut position) = (whole, None, 0);
         for (index, target) in targets.iter().enumerate() {
             let remaining = targets.len() - index - 1;
@@ -168,7 +175,8 @@ impl Desugarer<'_> {
                     (target, self.field(step, 1))
                 }
             };
-            if defers {
+            // Storing into an object could disturb the iteration, so it waits until all elements are out.
+            if !is_variable(target) {
                 let element = self.bind_in(&mut statements, element);
                 deferred.push(self.assign(target, element, is_const)?);
             } else {

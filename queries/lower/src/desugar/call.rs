@@ -1,5 +1,6 @@
 //! Calls, with splats and keywords; tuples and named tuples; comparison chains.
 
+use ir::Op;
 use rustc_hash::FxHashSet;
 use syntax::{Ast, Head, Kind};
 use types::{Builtin, Const, Symbol, TypeName, sym};
@@ -38,7 +39,13 @@ impl Desugarer<'_> {
             let operands = [function, self.expr(base)?, self.static_int(*exponent)];
             return Ok(self.base_call("literal_pow", operands));
         }
-        self.call_with(function, arguments, Self::expr)
+        let call = self.call_with(function, arguments, Self::expr)?;
+        // Top-level code sees at once what a file that it includes defines.
+        if self.is_in_thunk() && name_of(callee.args().last().unwrap_or(callee)) == Some(sym!("include")) {
+            let ((call, result), refresh) = (self.bind(call), self.op(Op::LatestWorld, []));
+            return Ok(self.block([call, refresh, result]));
+        }
+        Ok(call)
     }
 
     pub(super) fn base_call_syntax(&mut self, name: &str, arguments: &[Ast]) -> Result<NodeId> {
@@ -232,14 +239,19 @@ impl Desugarer<'_> {
     pub(super) fn comparison_chain(&mut self, chain: &[Ast]) -> Result<NodeId> {
         debug_assert!(!chain.iter().skip(1).step_by(2).any(|operator| broadcast::dotted_operator(operator).is_some()));
         let mut left = self.expr(&chain[0])?;
-        let mut comparisons = Nodes::new();
+        let (mut statements, mut comparisons) = (Nodes::new(), Nodes::new());
         for link in chain[1..].chunks_exact(2) {
             let (operator, right) = (self.expr(&link[0])?, self.expr(&link[1])?);
-            let (right, again) = self.share(right);
+            let (mut right, again) = self.share(right);
+            // Julia evaluates the second operand before the first.
+            if comparisons.is_empty() && right != again {
+                statements.push(std::mem::replace(&mut right, again));
+            }
             comparisons.push(self.call(operator, [left, right]));
             left = again;
         }
-        Ok(self.node(NodeKind::And(comparisons)))
+        statements.push(self.node(NodeKind::And(comparisons)));
+        Ok(self.block(statements))
     }
 }
 

@@ -285,6 +285,7 @@ impl<'a> Desugarer<'a> {
                 NodeKind::Annotation(Annotation::Assume((!args.is_empty()).then(|| assumptions(args))))
             }
             (Head::LoopInfo | Head::AliasScope | Head::PopAliasScope, _) => return Ok(self.nothing()),
+            (Head::Other(name), _) if name == sym!("line") => return Ok(self.nothing()),
             (Head::SoftScope, _) => {
                 self.tree.has_soft_scope |= opens();
                 return Ok(self.nothing());

@@ -114,7 +114,7 @@ impl Desugarer<'_> {
                     }
                     ast = inner;
                 }
-                Some((Head::Decl, [inner, ty])) if is_list(inner) && signature.return_type.is_none() => {
+                Some((Head::Decl, [inner, ty])) if !is_arrow && is_list(inner) && signature.return_type.is_none() => {
                     signature.return_type = Some(ty.clone());
                     ast = inner;
                 }

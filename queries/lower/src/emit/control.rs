@@ -7,6 +7,7 @@ use types::{Builtin, Const, Module, sym};
 use super::flow::Mark;
 use super::{Emitter, NOTHING, Pending, Use, library};
 use crate::deeper;
+use crate::resolve::VariableId;
 use crate::tree::{LabelId, NodeId, NodeKind};
 
 /// A place to jump to.
@@ -141,7 +142,8 @@ impl Emitter<'_> {
         self.control.gotos += 1;
         let target = self.label_target(label);
         if self.control.targets[target.0].stmt.is_some() {
-            self.flow.jump_back(label, self.tree.labels[label].is_symbolic);
+            let is_assigned_once = |variable: VariableId| self.resolution.variables[variable].definitions() == 1;
+            self.flow.jump_back(label, self.tree.labels[label].is_symbolic, is_assigned_once);
         }
         self.exit(Exit::Goto(label));
     }

@@ -123,9 +123,9 @@ impl Emitter<'_> {
         let method = &self.tree.methods[id];
         let outer = std::mem::replace(&mut self.location, self.tree.lambdas[method.lambda].location);
         let captor = self.resolution.captor_of[method.lambda];
-        let captured: Vec<_> = self.static_captures(captor).collect();
+        let captured = &self.resolution.captors[captor].static_params;
         let mut variables: Vec<_> = captured.iter().map(|&variable| self.type_variable(variable)).collect();
-        let bound = captured.into_iter().zip(variables.iter().map(|variable| variable.operand)).collect();
+        let bound = captured.iter().copied().zip(variables.iter().map(|variable| variable.operand)).collect();
         let outer_signature =
             (std::mem::replace(&mut self.signature_variables, bound), self.signature_captor.replace(captor));
         let table = method.table.map(|table| self.value(table)).map_or(NOTHING, |table| self.materialize(table));
@@ -183,17 +183,17 @@ impl Emitter<'_> {
 
     /// A closure's type has a parameter for each static parameter it captures, and then for each field that is no box.
     pub(super) fn define_closure_types(&mut self) {
-        for (id, captor) in self.resolution.captors.iter() {
+        for captor in self.resolution.captors.values() {
             let Some(closure) = &captor.closure else { continue };
             let outer = std::mem::replace(&mut self.location, self.tree.nodes[closure.creator].location);
-            let captured: Vec<_> = self.static_captures(id).collect();
-            let mut parameters: Vec<_> = captured.into_iter().map(|variable| self.type_variable(variable)).collect();
+            let mut parameters: Vec<_> =
+                captor.static_params.iter().map(|&variable| self.type_variable(variable)).collect();
             let (mut names, mut types) = (Vec::new(), Vec::new());
             for (index, &variable) in captor.captures.iter().enumerate() {
                 if !self.is_field(variable) {
                     continue;
                 }
-                names.push(Const::symbol(self.field_name(id, index)).into());
+                names.push(Const::symbol(captor.field_names[index]).into());
                 types.push(if self.resolution.variables[variable].is_boxed {
                     Const::from_ty(Ty::BOX).into()
                 } else {

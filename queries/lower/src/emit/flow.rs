@@ -109,15 +109,16 @@ impl Flow {
         }
     }
 
-    /// A jump back repeats the assignments since `label`, after the captures since then.
-    pub fn jump_back(&mut self, label: LabelId, is_symbolic: bool) {
+    /// A jump back repeats the assignments since `label`, after the captures since then. Across a `@goto`, Julia
+    /// captures by value whatever has a single assignment.
+    pub fn jump_back(&mut self, label: LabelId, is_symbolic: bool, is_assigned_once: impl Fn(VariableId) -> bool) {
         let Some(start) = (if is_symbolic { self.first_symbolic_label } else { self.labels.get(label).copied() })
         else {
             return;
         };
         for &(_, variable) in self.captures.iter().rev().take_while(|&&(time, _)| time > start) {
             let times = self.times.get(&variable).copied().unwrap_or_default();
-            if times.assigned > start && (times.created < start || is_symbolic) {
+            if times.assigned > start && if is_symbolic { !is_assigned_once(variable) } else { times.created < start } {
                 self.needs_box.push(variable);
             }
         }

@@ -1,7 +1,7 @@
 //! Reading and writing variables, wherever they live: in a slot, a closure's field, a box or a module.
 
 use ir::{Global, Occurrence, Op, Operand, Referent, SlotFlags, SlotId, ValueSite};
-use types::{Builtin, Const, GlobalRef, Module, Symbol, Ty, Value, sym};
+use types::{Builtin, Const, GlobalRef, Module, Ty, Value, sym};
 
 use super::{Emitter, NOTHING, Pending, Use, library};
 use crate::naming;
@@ -87,8 +87,8 @@ impl Emitter<'_> {
 
     fn referent(&self, id: VariableId) -> Referent {
         let variable = &self.resolution.variables[id];
-        let assignments = variable.assignments + u32::from(matches!(variable.role, Role::Argument(_)));
-        let is_boxed_by_julia = variable.is_boxed || variable.is_recursive || variable.is_captured && assignments > 1;
+        let is_boxed_by_julia =
+            variable.is_boxed || variable.is_recursive || variable.is_captured && variable.definitions() > 1;
         Referent::Local { declaration: variable.declaration.range, is_boxed_by_julia }
     }
 
@@ -170,36 +170,24 @@ impl Emitter<'_> {
         let Some(argument) = self.resolution.closure_argument(self.tree, self.lambda) else {
             return self.push(Op::Captured(index as u32), &[NOTHING]);
         };
+        let captor = &self.resolution.captors[captor];
         let field = if self.tree.lambdas[self.lambda].kind == LambdaKind::Opaque {
             Const::int(index as i64 + 1)
-        } else if let Some(index) = self.static_captures(captor).position(|other| other == id) {
+        } else if let Some(index) = captor.static_params.iter().position(|&other| other == id) {
             return Operand::StaticParam(index as u32).into();
         } else {
-            Const::symbol(self.field_name(captor, index))
+            Const::symbol(captor.field_names[index])
         };
         self.builtin(Builtin::GetField, &[SlotId(argument).into(), field.into()])
     }
 
-    /// A closure has the static parameters that it captures as parameters of its type, and its methods list them first.
-    pub(super) fn static_captures(&self, captor: CaptorId) -> impl Iterator<Item = VariableId> + use<'_> {
-        let captor = &self.resolution.captors[captor];
-        let is_static = |&id: &VariableId| matches!(self.resolution.variables[id].role, Role::StaticParam(_));
-        captor.captures.iter().copied().filter(is_static).filter(|_| captor.closure.is_some())
-    }
-
     pub(super) fn own_static_param(&self, index: u32) -> Pending {
-        let captured =
-            self.resolution.captor_of.get(self.lambda).map_or(0, |&captor| self.static_captures(captor).count());
+        let captured = self
+            .resolution
+            .captor_of
+            .get(self.lambda)
+            .map_or(0, |&captor| self.resolution.captors[captor].static_params.len());
         Pending { is_defined: false, ..Operand::StaticParam(captured as u32 + index).into() }
-    }
-
-    pub(super) fn field_name(&self, captor: CaptorId, index: usize) -> Symbol {
-        let name = |id: VariableId| naming::plain(self.resolution.variables[id].name);
-        let captures = &self.resolution.captors[captor].captures;
-        let own = name(captures[index]);
-        // Only hygiene, shadowing between methods or a declared type can bring two variables of one name together.
-        let is_repeated = captures.iter().take(index).any(|&other| name(other) == own);
-        if is_repeated { Symbol::new(&format!("{own}#{index}")) } else { own }
     }
 
     /// The value or box to put in a closure.

@@ -4,6 +4,7 @@
 //! the call info that inference had recorded before the change; they never decide anything.
 
 mod graph;
+mod precompiled;
 mod reasons;
 mod report;
 
@@ -19,6 +20,7 @@ use types::Ty;
 use world::Printing;
 
 use self::graph::Graph;
+pub use self::precompiled::{BlamedCall, Casualty, Culprit, Prediction, PredictionSummary};
 use self::reasons::Reasons;
 pub use self::report::{CallOutcome, Cause, EdgeKind, Invalidated, Link, Place, Recompilation, Summary};
 use crate::{Error, Session};

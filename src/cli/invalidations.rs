@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Take this file or folder as the next version of PATH
     #[arg(long, value_name = "NEW", group = "change")]
     edit: Option<PathBuf>,
+    /// Predict which of Julia's own precompiled instances loading PATH invalidates
+    #[arg(long, group = "change", conflicts_with_all = ["dot", "CallList"])]
+    precompiled: bool,
     /// Also write the reasons to this file, as a Graphviz picture
     #[arg(long, value_name = "FILE")]
     dot: Option<PathBuf>,
@@ -37,6 +40,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, settings: &Settings) -> Result<Status> {
+    if arguments.precompiled {
+        return super::precompiled::run(&arguments.path, arguments.format, settings);
+    }
     let calls = arguments.calls.read()?;
     for path in arguments.then.iter().chain(&arguments.edit) {
         anyhow::ensure!(path.exists(), "cannot read {}: no such file or folder", path.display());

@@ -9,6 +9,7 @@ mod infer;
 mod invalidations;
 mod methods;
 mod output;
+mod precompiled;
 mod run;
 mod watch;
 

@@ -6,6 +6,7 @@ mod invalidation;
 mod loading;
 mod lookup;
 mod lowering;
+mod precompiled;
 mod programs;
 mod random_edits;
 mod sandbox;

@@ -130,6 +130,14 @@ fn check_data(name: TypeName, params: &[Ty]) -> Checked {
     }
 }
 
+/// Whether `ty` and its parameters, some `levels` down, keep to the bounds of their definitions.
+pub(crate) fn is_well_formed(ty: Ty, levels: u32) -> bool {
+    let Some((name, params)) = ty.unwrap_unionall().as_data().filter(|(_, params)| !params.is_empty()) else {
+        return true;
+    };
+    check_data(name, params).is_ok() && (levels == 0 || params.iter().all(|&param| is_well_formed(param, levels - 1)))
+}
+
 fn check_named_tuple(names: Ty, types: Ty) -> Checked {
     let Some(name_types) = names.type_of().as_tuple() else {
         return Err(type_error("NamedTuple", "names", Ty::TUPLE, names));

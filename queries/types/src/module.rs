@@ -18,6 +18,9 @@ struct Path {
     package: Option<u128>,
 }
 
+/// A root module that is also inside `Base`: Julia prints `Compiler`, but `Base.Compiler.IRShow`.
+const COMPILER_PACKAGE: u128 = 0x807dbc54_b67e_4c79_8afb_eafe4df6f2e1;
+
 static MODULES: LazyLock<Interner<Path>> = LazyLock::new(|| {
     let modules = Interner::new();
     for name in ["Core", "Base", "Main"] {
@@ -88,7 +91,8 @@ impl Module {
 impl fmt::Display for Module {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(parent) = self.parent() {
-            write!(formatter, "{parent}.")?;
+            let is_in_compiler = parent.parent().is_none() && parent.package() == Some(COMPILER_PACKAGE);
+            write!(formatter, "{}{parent}.", if is_in_compiler { "Base." } else { "" })?;
         }
         formatter.write_str(self.name().as_str())
     }

@@ -8,12 +8,16 @@ use smallvec::SmallVec;
 
 use super::unknowns::{Role, Unknowns};
 use super::{are_plainly_disjoint, intersect_closed};
+use crate::apply::is_well_formed;
 use crate::subtype::Elements;
 use crate::{Ty, TyKind, TypeName};
 
 const MAX_STEPS: u32 = 100_000;
 /// Past this many walks, each union is intersected without telling its members apart.
 const MAX_WALKS: usize = 64;
+
+/// Enough for `Tuple{Type{Vector{Complex{T}}}}`.
+const CHECKED_LEVELS: u32 = 3;
 
 #[derive(Default)]
 pub(super) struct Meet {
@@ -33,7 +37,9 @@ impl Meet {
         loop {
             meet.unknowns.clear();
             meet.next_choice = 0;
-            results.push(meet.by_constructor(a, b));
+            // A variable may lack the bound that a definition puts on it, and no value has a type like `Complex{Any}`.
+            let common = meet.by_constructor(a, b);
+            results.push(if is_well_formed(common, CHECKED_LEVELS) { common } else { Ty::BOTTOM });
             if meet.steps >= MAX_STEPS {
                 return b;
             }

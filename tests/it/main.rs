@@ -1,5 +1,6 @@
 //! Tests of the whole library, on the real `Base`.
 
+mod dependencies;
 mod edits;
 mod execution;
 mod invalidation;

@@ -369,11 +369,12 @@ fn from_text(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
 
 fn export(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
     let (value, size) = (load(cx, args.word(6)?)?, args.size(3)?);
-    if args.word(5)? != 0 || !(1..=16).contains(&size) {
-        return Err(Stop::unsupported("exporting a `BigInt` with nails"));
-    }
-    let mut bytes = nonzero(&value).map_or_else(Vec::new, |value| value.magnitude().to_bytes_le());
-    bytes.resize(bytes.len().next_multiple_of(size), 0);
+    // The "nails" are high bits of each word that stay empty.
+    let used = (8 * size.min(16) as u64).checked_sub(args.word(5)?).filter(|&used| used > 0 && size <= 16);
+    let (used, magnitude) = (used.ok_or_else(crate::foreign::misdeclared)?, value.magnitude());
+    let digit = |at: u64| (0..used).fold(0u128, |digit, bit| digit | u128::from(magnitude.bit(at * used + bit)) << bit);
+    let digits = (0..magnitude.bits().div_ceil(used)).map(digit);
+    let mut bytes: Vec<u8> = digits.flat_map(|digit| digit.to_le_bytes().into_iter().take(size)).collect();
     let (is_reversed, is_big_endian) = (args.int(2)? == 1, args.int(4)? == 1);
     if is_reversed {
         bytes.reverse();

@@ -17,7 +17,11 @@ const NAN: i64 = i64::MIN + 2;
 const INFINITE: i64 = i64::MIN + 3;
 const MAX_EXPONENT: i64 = (1 << 62) - 1;
 
-/// The type of a second operand.
+/// Set by a conversion to an integer type that does not hold the number.
+#[derive(Default)]
+struct RangeError(bool);
+
+/// The type of an operand.
 #[derive(Clone, Copy)]
 enum Kind {
     Big,
@@ -76,13 +80,10 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
             let whole = to_integer(cx, args.word(1)?, rounding(args)?)?;
             gmp::store(cx, args.word(0)?, &whole).and(int(0))
         },
-        "get_sj" => |cx, args| {
-            let whole = to_integer(cx, args.word(0)?, rounding(args)?)?;
-            int(i64::try_from(&whole).unwrap_or(if whole < BigInt::ZERO { i64::MIN } else { i64::MAX }))
-        },
-        "get_uj" => |cx, args| {
-            word(u64::try_from(to_integer(cx, args.word(0)?, rounding(args)?)?.max(BigInt::ZERO)).unwrap_or(u64::MAX))
-        },
+        "get_sj" => |cx, args| to_word(cx, args, i64::MIN.into(), i64::MAX.into()),
+        "get_uj" => |cx, args| to_word(cx, args, 0, u64::MAX.into()),
+        "clear_flags" => |cx, _| int(std::mem::take(&mut cx.heap.extension::<RangeError>().0)),
+        "erangeflag_p" => |cx, _| int(cx.heap.extension::<RangeError>().0),
 
         "equal_p" => |cx, args| compare(cx, args, BOTH, |order| order.is_some_and(Ordering::is_eq).into()),
         "less_p" => |cx, args| compare(cx, args, BOTH, |order| order.is_some_and(Ordering::is_lt).into()),
@@ -278,7 +279,15 @@ fn round(cx: &mut Context<'_>, args: &[Value], rounding: Rounding) -> Outcome {
 fn to_integer(cx: &mut Context<'_>, address: u64, rounding: Rounding) -> Result<BigInt, Stop> {
     let value = load(cx, address)?;
     afford(cx.heap, value.exponent().max(0) as u64)?;
+    cx.heap.extension::<RangeError>().0 |= matches!(value, Float::NaN | Float::Infinite { .. });
     Ok(value.to_integer(rounding))
+}
+
+fn to_word(cx: &mut Context<'_>, args: &[Value], least: i128, greatest: i128) -> Outcome {
+    let whole = to_integer(cx, args.word(0)?, rounding(args)?)?;
+    let nearest = whole.clone().clamp(least.into(), greatest.into());
+    cx.heap.extension::<RangeError>().0 |= nearest != whole;
+    word(i128::try_from(nearest).unwrap_or_default() as u64)
 }
 
 /// To the neighbour in the direction of `rounding`.

@@ -1,11 +1,12 @@
 //! `julienne run`
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
 use interp::Stream;
+use julienne::Session;
 use load::{Execution, Problem};
 
 use super::{Settings, Status, output};
@@ -35,6 +36,25 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<Status> {
     }
     let Some(failure) = update.failure else { return Ok(Status::Success) };
     let status = output::report(&session, &failure);
+    show_trace(&mut session);
     // The program may be right, but it did not run to its end.
     Ok(if failure.problem == Problem::NotAnalysed { Status::Failed } else { status })
+}
+
+/// The calls that were active, innermost first. Optimized code knows only where its method starts.
+fn show_trace(session: &mut Session) {
+    let trace = session.workspace_mut().heap().trace().to_vec();
+    let db = session.db();
+    let mut lines: Vec<String> = trace
+        .iter()
+        .filter_map(|entry| {
+            let instance = entry.instance?;
+            let source = world::method_source(db, instance.method)?;
+            let place = entry.stmt.and_then(|stmt| source.stmts.get(ir::index_of(stmt))).unwrap_or(&source.definition);
+            let file = output::short_path(Path::new(place.file.as_str()));
+            Some(format!("  in {} at {file}:{}", world::Printing(db).call(instance.signature), place.line))
+        })
+        .collect();
+    lines.dedup();
+    lines.iter().for_each(output::note);
 }

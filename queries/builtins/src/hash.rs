@@ -74,6 +74,9 @@ fn module_hash(module: Module) -> u64 {
 }
 
 pub(crate) fn type_name_hash(name: TypeName) -> u64 {
+    if let Some(hash) = name.info().hash {
+        return hash;
+    }
     let build_id = name.module().identity().map_or_else(|| module_hash(name.module()), |identity| identity.build_id);
     mix(mix(build_id, symbol_hash(name.name())), 0xa1ad_a1da)
 }

@@ -171,7 +171,7 @@ impl Pass<'_> {
     }
 
     pub fn run_now(&mut self, thunk: &Thunk, module: Module) -> Result<Value, Failure> {
-        let machine = Machine::thunk(module, thunk.body.clone(), self.limits());
+        let machine = Machine::thunk(thunk.body.clone(), self.limits());
         self.drive(machine, module, Some(thunk))
     }
 

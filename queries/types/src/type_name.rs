@@ -32,6 +32,8 @@ pub struct TypeInfo {
     pub constprop_heuristic: u8,
     /// For the type of a function, the function's name.
     pub singleton_name: Option<Symbol>,
+    /// Julia's `TypeName.hash`, for a name from an image.
+    pub hash: Option<u64>,
 }
 
 /// Supplies the parts of definitions on first use. It may be asked twice, and is never called under a lock.

@@ -73,6 +73,7 @@ function write_type_name(image::Image, out::Bytes, name::Core.TypeName)::Nothing
     put(out, Int(name.n_uninitialized))
     put(out, Int(name.max_methods))
     put(out, Int(name.constprop_heuristic))
+    put(out, name.hash % UInt64)
     put_all(out, image.symbols, name.names)
     for field in 1:length(name.names)
         put(out, Int(has_bit(name.constfields, field)) | Int(has_bit(name.atomicfields, field)) << 1)

@@ -99,6 +99,7 @@ impl Definitions for Image {
         let primitive_bits = Some(8 * record.number()).filter(|&bits| bits != 0);
         let (uninitialized, max_methods, constprop_heuristic) =
             (record.number(), record.number() as u8, record.number() as u8);
+        let hash = Some(record.wide());
         let field_names: Box<[Symbol]> = record.list(|record| self.symbol(record.number()));
         let attributes = record.take(field_names.len());
         let fields_with =
@@ -113,6 +114,7 @@ impl Definitions for Image {
             max_methods,
             constprop_heuristic,
             singleton_name,
+            hash,
         }
     }
 

@@ -21,6 +21,7 @@ use builtins::bits;
 use types::{Module, Symbol, Ty, Value};
 
 pub(crate) use methods::{method_object, method_of};
+pub(crate) use modules::binding_of;
 pub(crate) use runtime::{empty_backtrace, global_address};
 pub(crate) use type_queries::descriptor;
 

@@ -57,11 +57,7 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
             binding => Ok(Value::Module(binding.owner.module)),
         },
         "jl_eval_globalref" => value_of,
-        "jl_get_module_binding" | "jl_get_module_binding_or_nothing" => |cx, args| {
-            let global = named(args)?;
-            let (binding, partition) = (binding_object(cx, *global), partition(cx, global)?);
-            cx.heap.store_named_field(&binding, sym!("partitions"), partition).map(|()| binding)
-        },
+        "jl_get_module_binding" | "jl_get_module_binding_or_nothing" => |cx, args| current_binding(cx, named(args)?),
         "jl_get_binding_partition" | "jl_get_binding_partition_with_hint" => |cx, args| {
             let global = referred(cx, &cx.heap.field(args.value(0)?, 0).ok_or_else(misdeclared)?)?;
             partition(cx, global)
@@ -166,6 +162,16 @@ fn names(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
     names.dedup();
     cx.heap.charge(16 * names.len())?;
     Ok(cx.heap.new_vector(Ty::SYMBOL, names.into_iter().map(Value::Symbol).collect()))
+}
+
+/// The `binding` field of a `GlobalRef`, which is made when it is read.
+pub(crate) fn binding_of(cx: &mut Context<'_>, reference: &Value) -> Outcome {
+    current_binding(cx, referred(cx, reference)?)
+}
+
+fn current_binding(cx: &mut Context<'_>, global: Global) -> Outcome {
+    let (binding, partition) = (binding_object(cx, *global), partition(cx, global)?);
+    cx.heap.store_named_field(&binding, sym!("partitions"), partition).map(|()| binding)
 }
 
 fn binding_object(cx: &mut Context<'_>, global: GlobalRef) -> Value {

@@ -19,7 +19,7 @@ pub(crate) use memory::{Slot, element_type};
 pub(crate) use objects::{address, is_of_type};
 
 use crate::machine::Runtime;
-use crate::{Budget, Limits, Observation, Stop};
+use crate::{Budget, Limits, Observation, Stop, TraceEntry};
 
 pub struct Heap {
     /// The `owner` of the objects made now. Unique in the process.
@@ -44,6 +44,8 @@ pub struct Heap {
     pub(crate) runtime: Option<Box<Runtime>>,
     pub(crate) observer: Option<Observer>,
     pub(crate) exit_status: Option<i32>,
+    /// The frames where a program last stopped, with the exception if it threw.
+    trace: (Option<Value>, Vec<TraceEntry>),
     pub(crate) is_optimizing: bool,
     pub(crate) is_inferring: bool,
 }
@@ -119,6 +121,7 @@ impl Heap {
             runtime: None,
             observer: None,
             exit_status: None,
+            trace: (None, Vec::new()),
             is_optimizing: false,
             is_inferring: true,
         }
@@ -175,6 +178,24 @@ impl Heap {
     /// What the code gave to `exit`, which stops its machine as something unsupported does.
     pub fn exit_status(&self) -> Option<i32> {
         self.exit_status
+    }
+
+    /// Where a program last stopped without a value, innermost frame first. Long stacks are cut short.
+    pub fn trace(&self) -> &[TraceEntry] {
+        &self.trace.1
+    }
+
+    /// A stop that passes through `eval` or `include` adds the frames of each machine in turn.
+    pub(crate) fn note_trace(&mut self, stop: &Stop, frames: &[TraceEntry]) {
+        let exception = if let Stop::Threw(exception) = stop { Some(exception) } else { None };
+        let is_same = match (exception, &self.trace.0) {
+            (Some(new), Some(old)) => new.egal(old),
+            (new, old) => new.is_none() && old.is_none(),
+        };
+        if !is_same {
+            self.trace = (exception.cloned(), Vec::new());
+        }
+        self.trace.1.extend(frames);
     }
 
     /// Makes `gensym` count from the start, with `prefix` in each name.

@@ -190,7 +190,7 @@ impl Heap {
 
     /// Julia's `unsafe_load`.
     #[inline]
-    pub(crate) fn load_at(&self, pointer: u64, ty: Ty) -> Outcome {
+    pub(crate) fn load_at(&mut self, pointer: u64, ty: Ty) -> Outcome {
         if ty != Ty::UINT8 && !ty.is_bits() {
             let (holder, index) = self.reference_at(pointer)?;
             let value = if is_memory(holder.type_of()) {
@@ -199,6 +199,14 @@ impl Heap {
                 self.field(&holder, index)
             };
             return value.filter(|value| types::isa(value, ty)).ok_or_else(wild);
+        }
+        if ty.name() == Some(TypeName::PTR)
+            && let Ok((memory, index)) = self.reference_at(pointer)
+            && is_memory(memory.type_of())
+            && element_type(memory.type_of()).storage() == Storage::Boxed
+        {
+            let element = self.load(Slot { memory: &memory, index }).map_err(|_| wild())?;
+            return Ok(Value::Bits(ty, element.map_or(0, |element| self.pointer_to(&element))));
         }
         let size = if ty == Ty::UINT8 { 1 } else { size_of_bits(ty) };
         match self.with_bytes(pointer, |bytes| bytes.get(..size).map(|bytes| bits::decode(ty, bytes)))? {

@@ -10,7 +10,7 @@ use ir::{Body, Global, Instance, MethodDef, StmtId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use triomphe::Arc;
-use types::{Builtin, Intrinsic, Module, Symbol, Ty, Value};
+use types::{Builtin, Intrinsic, Symbol, Ty, Value};
 use world::Binding;
 
 use super::code::{Code, Instruction, Source};
@@ -82,7 +82,6 @@ pub(super) enum Target {
 pub(super) struct Routine {
     pub code: Arc<Code>,
     pub instance: Option<Instance>,
-    pub module: Module,
     pub first_site: u32,
     /// The function counts, and the vararg slot does not.
     pub fixed_arguments: u32,
@@ -160,13 +159,12 @@ impl Cache {
         &self.routines[index as usize]
     }
 
-    pub fn thunk(&mut self, module: Module, body: Arc<Body>) -> u32 {
+    pub fn thunk(&mut self, body: Arc<Body>) -> u32 {
         self.thunks += 1;
-        let code = Arc::new(decode(body, &fixed_value));
+        let code = Arc::new(decode(body, 0, &fixed_value));
         self.add(Routine {
             code,
             instance: None,
-            module,
             first_site: 0,
             fixed_arguments: 0,
             is_vararg: false,
@@ -179,11 +177,14 @@ impl Cache {
         if let Some(&routine) = self.routine_index.get(&(instance, address)) {
             return routine;
         }
-        let code = self.codes.entry(address).or_insert_with(|| Arc::new(decode(body.clone(), &fixed_value))).clone();
+        let code = self
+            .codes
+            .entry(address)
+            .or_insert_with(|| Arc::new(decode(body.clone(), def.argument_count, &fixed_value)))
+            .clone();
         let routine = self.add(Routine {
             code,
             instance: Some(instance),
-            module: def.module,
             first_site: 0,
             fixed_arguments: def.argument_count - u32::from(def.is_vararg),
             is_vararg: def.is_vararg,

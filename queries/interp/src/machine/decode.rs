@@ -10,11 +10,12 @@ use types::{Const, Value};
 
 use super::code::{Code, Instruction, Operands, Register, Source};
 
-/// `fixed` gives the value of a global that can never change.
-pub(crate) fn decode(body: Arc<Body>, fixed: &dyn Fn(Global) -> Option<Const>) -> Code {
+/// The first `arguments` slots start defined. `fixed` gives the value of a global that can never change.
+pub(crate) fn decode(body: Arc<Body>, arguments: u32, fixed: &dyn Fn(Global) -> Option<Const>) -> Code {
     let slots = body.slots.len() as u32;
     let mut decoder = Decoder {
         body: &body,
+        arguments,
         fixed,
         lives: lifetimes(&body),
         instructions: Vec::with_capacity(body.stmts.len()),
@@ -101,6 +102,7 @@ fn lifetimes(body: &Body) -> Vec<Life> {
 
 struct Decoder<'a> {
     body: &'a Body,
+    arguments: u32,
     fixed: &'a dyn Fn(Global) -> Option<Const>,
     lives: Vec<Life>,
     instructions: Vec<Instruction>,
@@ -122,8 +124,9 @@ impl Decoder<'_> {
         let operands = self.body.operands_of(stmt);
         let target = |id: StmtId| index_of(id) as u32;
         let instruction = match (stmt.op, operands) {
-            (Op::Nop | Op::PreserveEnd, _) => return self.load(stmt, Operand::Const(Const::NOTHING)),
-            (Op::PreserveBegin, _) => return self.load(stmt, Operand::Const(Const::NOTHING)),
+            (Op::Nop | Op::PreserveBegin | Op::PreserveEnd, _) => {
+                return self.load(stmt, Operand::Const(Const::NOTHING));
+            }
             (Op::Boundscheck, _) => return self.load(stmt, Operand::Const(Const::TRUE)),
             (Op::Value, &[value]) => return self.load(stmt, value),
             (Op::NewVar, &[Operand::Slot(slot)]) => Instruction::Undefine(slot.0),
@@ -182,9 +185,7 @@ impl Decoder<'_> {
         let constant = self.constant(value);
         if stmt.assigns.is_none() && life.home.is_none() {
             let home = match value {
-                Operand::Slot(slot) if life.uses > 0 && self.is_unchanged_during(slot, life) => {
-                    Some(Home::Lasting(slot.0))
-                }
+                Operand::Slot(slot) if life.uses > 0 && self.can_read_late(slot, life) => Some(Home::Lasting(slot.0)),
                 _ => constant.map(Home::Constant),
             };
             if home.is_some() {
@@ -202,15 +203,16 @@ impl Decoder<'_> {
         }
     }
 
-    fn is_unchanged_during(&self, slot: ir::SlotId, life: Life) -> bool {
+    /// Whether reading the slot at each use gives the same value, or the same error with nothing done before it.
+    fn can_read_late(&self, slot: ir::SlotId, life: Life) -> bool {
         // Looking further would make long blocks quadratic.
         const REACH: usize = 32;
-        let between = self.current + 1..life.last_use as usize;
-        !life.is_lasting
-            && between.len() <= REACH
-            && between
-                .map(|index| &self.body.stmts[stmt_id(index)])
-                .all(|it| it.assigns != Some(slot) && it.op != Op::NewVar)
+        let is_harmless = |stmt: &Stmt| match stmt.op {
+            Op::Nop | Op::Value if stmt.assigns.is_none() => true,
+            op => op != Op::NewVar && stmt.assigns != Some(slot) && slot.0 < self.arguments,
+        };
+        let mut between = self.current + 1..life.last_use as usize;
+        !life.is_lasting && between.len() <= REACH && between.all(|index| is_harmless(&self.body.stmts[stmt_id(index)]))
     }
 
     /// Emits the instruction that computes the current statement's value, into the register that it is given.

@@ -1,15 +1,13 @@
-//! The inner loop, and the cases of builtins and intrinsics that it handles without copying their operands.
+//! The inner loop.
 
 use builtins::errors;
 use ir::Instance;
-use types::value::ObjectData;
-use types::{Builtin, Intrinsic, Ty, Value, sym};
+use types::{Builtin, Ty, Value, sym};
 
 use super::cache::{Key, Target};
 use super::code::{Code, Instruction, Operands, Register, Source};
 use super::stack::{Handler, UNDEFINED, is_undefined};
 use super::{Executor, Flow, Observation, Progress};
-use crate::heap::is_of_type;
 use crate::{Outcome, Stop};
 
 /// The frame that is running.
@@ -18,6 +16,17 @@ pub(super) struct Active<'c> {
     pub code: &'c Code,
     pub base: usize,
     first_site: usize,
+}
+
+impl<'c> Active<'c> {
+    /// The operand, which may be [`UNDEFINED`].
+    #[inline(always)]
+    pub fn peek(self, registers: &'c [Value], source: Source) -> &'c Value {
+        match source {
+            Source::Copy(register) | Source::Move(register) => &registers[self.base + register as usize],
+            Source::Constant(index) => &self.code.constants[index as usize],
+        }
+    }
 }
 
 impl Executor<'_> {
@@ -95,17 +104,27 @@ impl Executor<'_> {
                 Instruction::Intrinsic { to, operands, intrinsic } => {
                     match self.quick_intrinsic(active, intrinsic, operands) {
                         Some(value) => (to, value),
-                        None => {
-                            return self
-                                .proceed(active, to, operands, |this, arguments| this.intrinsic(intrinsic, arguments));
-                        }
+                        None => match self
+                            .proceed(active, to, operands, |this, values| this.intrinsic(intrinsic, values))?
+                        {
+                            Flow::Value(value) if self.runtime.stack.frames.len() == depth => (to, value),
+                            flow => return Ok(flow),
+                        },
                     }
                 }
                 Instruction::Builtin { to, operands, builtin } => match self.quick_builtin(active, builtin, operands) {
                     Some(value) => (to, value),
-                    None => {
-                        return self.proceed(active, to, operands, |this, arguments| this.builtin(builtin, arguments));
+                    None if builtin == Builtin::MemoryRefNew
+                        && !is_observed
+                        && let Some(access) = self.quick_access(active, to, operands, next) =>
+                    {
+                        next += 1;
+                        access
                     }
+                    None => match self.proceed(active, to, operands, |this, values| this.builtin(builtin, values))? {
+                        Flow::Value(value) if self.runtime.stack.frames.len() == depth => (to, value),
+                        flow => return Ok(flow),
+                    },
                 },
                 Instruction::Statement { to, operands } => {
                     let stmt = &active.code.body.stmts[active.code.origins[next - 1]];
@@ -168,15 +187,9 @@ impl Executor<'_> {
         }
     }
 
-    /// The operand, which may be [`UNDEFINED`].
     #[inline(always)]
-    fn peek<'s>(&'s self, active: Active<'s>, source: Source) -> &'s Value {
-        match source {
-            Source::Copy(register) | Source::Move(register) => {
-                &self.runtime.stack.registers[active.base + register as usize]
-            }
-            Source::Constant(index) => &active.code.constants[index as usize],
-        }
+    pub(super) fn peek<'s>(&'s self, active: Active<'s>, source: Source) -> &'s Value {
+        active.peek(&self.runtime.stack.registers, source)
     }
 
     #[inline(always)]
@@ -333,105 +346,5 @@ impl Executor<'_> {
         let (frames, registers, world) = (stack.frames.len(), stack.registers.len(), stack.world);
         stack.handlers.push(Handler { frames, registers, target, outer_scope, world });
         Ok(Value::int(stack.exceptions.len() as i64))
-    }
-
-    #[inline(always)]
-    fn quick_call(&self, active: Active<'_>, target: Target, operands: Operands) -> Option<Value> {
-        let arguments = Operands { start: operands.start + 1, count: operands.count - 1 };
-        match target {
-            Target::Builtin(builtin) => self.quick_builtin(active, builtin, arguments),
-            Target::Intrinsic(intrinsic) => self.quick_intrinsic(active, intrinsic, arguments),
-            Target::Argument(index) => Some(self.peek(active, active.code.operands(operands)[index as usize]).clone()),
-            _ => None,
-        }
-    }
-
-    /// `None` leaves the call, and any error in it, to the general code.
-    #[inline]
-    fn quick_builtin(&self, active: Active<'_>, builtin: Builtin, operands: Operands) -> Option<Value> {
-        let defined = |source| Some(self.peek(active, source)).filter(|value| !is_undefined(value));
-        match (builtin, active.code.operands(operands)) {
-            (Builtin::GetField, &[object, key, ref options @ ..]) => {
-                let value = self.peek(active, object);
-                let object = value.as_object().filter(|object| object.ty != Ty::SIMPLE_VECTOR)?;
-                let is_plain = match *options {
-                    [] => true,
-                    [option] => self.peek(active, option).as_bool().is_some(),
-                    _ => false,
-                };
-                let index = match *self.peek(active, key) {
-                    _ if !is_plain => return None,
-                    Value::Symbol(name) => object.ty.field_index(name)?,
-                    Value::Bits(Ty::INT64, number) => number.wrapping_sub(1) as usize,
-                    _ => return None,
-                };
-                match &object.data {
-                    ObjectData::MemoryRef { .. } if index > 1 => None,
-                    _ => self.heap.field(value, index),
-                }
-            }
-            (Builtin::Egal, &[a, b]) => Some(Value::bool(defined(a)?.egal(defined(b)?))),
-            (Builtin::TypeOf, &[value]) => Some(Value::Type(defined(value)?.type_of())),
-            (Builtin::Isa | Builtin::TypeAssert, &[value, ty]) => {
-                let (value, ty) = (defined(value)?, self.peek(active, ty).as_type().filter(|ty| ty.is_type())?);
-                let holds = is_of_type(value, ty);
-                if builtin == Builtin::Isa { Some(Value::bool(holds)) } else { holds.then(|| value.clone()) }
-            }
-            (Builtin::IfElse, &[condition, yes, no]) => {
-                let (yes, no) = (defined(yes)?, defined(no)?);
-                Some(if self.peek(active, condition).as_bool()? { yes } else { no }.clone())
-            }
-            _ => None,
-        }
-    }
-
-    #[inline]
-    fn quick_intrinsic(&self, active: Active<'_>, intrinsic: Intrinsic, operands: Operands) -> Option<Value> {
-        use Intrinsic as I;
-        let (x, y) = match *active.code.operands(operands) {
-            [x, y] => (self.peek(active, x), self.peek(active, y)),
-            [x] if intrinsic == I::NotInt => return self.peek(active, x).as_bool().map(|holds| Value::bool(!holds)),
-            _ => return None,
-        };
-        Some(match (x, y) {
-            (&Value::Bits(ty @ (Ty::INT64 | Ty::UINT64), x), &Value::Bits(other, y)) if ty == other => {
-                match intrinsic {
-                    I::AddInt => Value::Bits(ty, x.wrapping_add(y)),
-                    I::SubInt => Value::Bits(ty, x.wrapping_sub(y)),
-                    I::MulInt => Value::Bits(ty, x.wrapping_mul(y)),
-                    I::AndInt => Value::Bits(ty, x & y),
-                    I::OrInt => Value::Bits(ty, x | y),
-                    I::XorInt => Value::Bits(ty, x ^ y),
-                    I::SltInt => Value::bool((x as i64) < y as i64),
-                    I::SleInt => Value::bool(x as i64 <= y as i64),
-                    I::UltInt => Value::bool(x < y),
-                    I::UleInt => Value::bool(x <= y),
-                    _ => return None,
-                }
-            }
-            (&Value::Bits(Ty::FLOAT64, x), &Value::Bits(Ty::FLOAT64, y)) => {
-                let (x, y) = (f64::from_bits(x), f64::from_bits(y));
-                match intrinsic {
-                    I::AddFloat => Value::float(x + y),
-                    I::SubFloat => Value::float(x - y),
-                    I::MulFloat => Value::float(x * y),
-                    I::DivFloat => Value::float(x / y),
-                    I::LtFloat => Value::bool(x < y),
-                    I::LeFloat => Value::bool(x <= y),
-                    _ => return None,
-                }
-            }
-            (&Value::Bits(Ty::BOOL, x), &Value::Bits(Ty::BOOL, y)) => match intrinsic {
-                I::AndInt => Value::Bits(Ty::BOOL, x & y),
-                I::OrInt => Value::Bits(Ty::BOOL, x | y),
-                _ => return None,
-            },
-            (&Value::Type(ty @ (Ty::INT64 | Ty::UINT64)), &Value::Bits(Ty::INT64 | Ty::UINT64, bits))
-                if intrinsic == I::Bitcast =>
-            {
-                Value::Bits(ty, bits)
-            }
-            _ => return None,
-        })
     }
 }

@@ -13,6 +13,7 @@ mod decode;
 mod foreign_calls;
 mod interpret;
 mod places;
+mod quick;
 mod stack;
 mod statements;
 mod tasks;
@@ -22,7 +23,7 @@ use std::cell::RefCell;
 use ir::{Body, Instance, Method, StmtId};
 use smallvec::SmallVec;
 use triomphe::Arc;
-use types::{Module, Value};
+use types::Value;
 
 use self::ages::Ages;
 use self::cache::Cache;
@@ -63,7 +64,7 @@ pub struct Observation<'a> {
 }
 
 enum Next {
-    Thunk(Module, Arc<Body>),
+    Thunk(Arc<Body>),
     Call(Option<Instance>, SmallVec<[Value; 4]>),
     /// `at` is the top of the stack when the request was made.
     Answer {
@@ -83,8 +84,8 @@ struct Mark {
 
 impl Machine {
     /// Runs lowered top-level code.
-    pub fn thunk(module: Module, body: Arc<Body>, limits: Limits) -> Self {
-        Self::new(Next::Thunk(module, body), limits)
+    pub fn thunk(body: Arc<Body>, limits: Limits) -> Self {
+        Self::new(Next::Thunk(body), limits)
     }
 
     /// Calls the first value with the rest.
@@ -140,16 +141,6 @@ impl Machine {
                 Step::Request(request) => self.answer(Err(Stop::unsupported(format!("{request} here")))),
             }
         }
-    }
-
-    /// After an outcome without a value: the innermost frames first, and always the outermost one last.
-    pub fn trace(&self) -> &[TraceEntry] {
-        &self.trace
-    }
-
-    /// The calls and backward jumps so far.
-    pub fn steps_taken(&self) -> u64 {
-        self.limits.steps - self.steps
     }
 }
 
@@ -212,9 +203,9 @@ impl Flow {
 impl Executor<'_> {
     fn start(&mut self, next: Next) -> Progress {
         match next {
-            Next::Thunk(module, body) => {
+            Next::Thunk(body) => {
                 self.push_boundary();
-                let routine = self.runtime.cache.thunk(module, body);
+                let routine = self.runtime.cache.thunk(body);
                 self.enter(routine, self.runtime.stack.registers.len())
             }
             Next::Call(instance, arguments) => {
@@ -273,6 +264,9 @@ impl Executor<'_> {
         if !matches!(stop, Stop::Threw(_)) {
             self.record_trace();
         }
+        if self.machine.limits.is_program {
+            self.heap.note_trace(&stop, &self.machine.trace);
+        }
         tracing::debug!(%stop, trace = ?self.machine.trace.iter().filter_map(|it| Some(it.instance?.signature)).collect::<Vec<_>>());
         done(self.return_to(self.machine.boundary).and_then(|()| self.leave_boundary(Err(stop))))
     }
@@ -295,6 +289,9 @@ impl Executor<'_> {
     }
 
     fn record_trace(&mut self) {
+        if !self.machine.limits.is_program && !tracing::enabled!(tracing::Level::DEBUG) {
+            return;
+        }
         const INNERMOST: usize = 24;
         let Runtime { stack, cache, .. } = &*self.runtime;
         let boundary = self.machine.boundary;

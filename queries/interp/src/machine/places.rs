@@ -145,6 +145,11 @@ impl Executor<'_> {
                 self.heap.slot_address(Slot { memory, index: *index })
             }
             (_, Some(_), 1) if ty.name() == Some(TypeName::GENERIC_MEMORY) => self.heap.pointer_to(value),
+            (_, Some(_), 2) if ty == Ty::GLOBAL_REF => {
+                let (db, world) = (self.db, self.runtime.stack.world);
+                let mut context = crate::foreign::Context { db, heap: self.heap, result_type: Ty::BINDING, world };
+                return crate::foreign::binding_of(&mut context, value).map(Some);
+            }
             (_, Some(_), _) => return Ok(self.heap.field(value, index)),
             _ => match crate::foreign::descriptor(self.heap, value, index) {
                 Some(address) => address,

@@ -39,7 +39,7 @@ impl<'a> Isolated<'a> {
                 let (ast, location) =
                     (value_to_ast(&expression, &self.heap)?, Location { file: sym!("none"), line: 0, range: None });
                 match lower::lower_toplevel(&ast, module, location, &mut Expander::new(self)).map_err(failed)? {
-                    Lowered::Thunk(thunk) => self.run(Machine::thunk(module, thunk.body, Limits::ANALYSIS), module),
+                    Lowered::Thunk(thunk) => self.run(Machine::thunk(thunk.body, Limits::ANALYSIS), module),
                     Lowered::Form(_) => Err(Stop::unsupported("a top-level statement in a generator")),
                 }
             }

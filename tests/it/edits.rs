@@ -143,7 +143,7 @@ fn mutated_state_is_built_up_again() {
         source,
         (":b", ":c"),
         expect![[r#"
-            evaluated main:2 main:1 main:2 main:4 main:7
+            evaluated main:2 main:3 main:4 main:1 main:2 main:3 main:4 main:7
             3: kept() -> Int64
             5: a() -> Int64
             5: c() -> Int64
@@ -153,7 +153,7 @@ fn mutated_state_is_built_up_again() {
         source,
         ("$name() = 1", "$name() = 1.0"),
         expect![[r#"
-            evaluated main:4 main:1 main:2 main:4 main:7
+            evaluated main:4 main:1 main:2 main:3 main:4 main:7
             3: kept() -> Int64
             5: a() -> Float64
             5: b() -> Float64
@@ -224,11 +224,11 @@ fn an_edit_can_join_a_statement_to_its_neighbour() {
         "a() = 1\nb() = 2\n'c'\nd() = 4",
         ("= 2", "= 2 +"),
         expect![[r#"
-        evaluated main:2
-        1: a() -> Int64
-        2: b() -> Char
-        4: d() -> Int64
-    "#]],
+            evaluated main:2 main:4
+            1: a() -> Int64
+            2: b() -> Char
+            4: d() -> Int64
+        "#]],
     );
 }
 

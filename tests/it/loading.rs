@@ -138,7 +138,6 @@ fn what_could_not_be_evaluated_is_unknown_and_not_undefined() {
         expect![[r#"
             main.jl:1: NotAnalysed: the sandbox does not support `@cfunction`
             main.jl:3: NotAnalysed: the sandbox does not support reading `TEXT`, whose value is not known
-            main.jl:4: NotAnalysed: the sandbox does not support reading `f`, whose value is not known
             TEXT is Unknown
             f is Unknown
             absent is Undefined

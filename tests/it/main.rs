@@ -12,3 +12,4 @@ mod programs;
 mod random_edits;
 mod sandbox;
 mod soundness;
+mod watch;

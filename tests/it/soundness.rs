@@ -71,7 +71,7 @@ fn fault(session: &Session, instance: Instance, stmt: StmtId, seen: &Seen) -> Op
 
 fn belongs(value: &Value, fact: Fact) -> bool {
     match lattice::widen_slot_wrapper(fact) {
-        fact @ (Fact::Const(_) | Fact::PartialStruct(_)) => lattice::le(Const::new(value.clone()).into(), fact),
+        fact @ (Fact::Const(_) | Fact::Struct(_)) => lattice::le(Const::new(value.clone()).into(), fact),
         fact => types::isa(value, lattice::widenconst(fact)),
     }
 }

@@ -24,16 +24,18 @@ impl Pass<'_> {
         let meaning = self.meaning(global);
         let existing = match meaning {
             Meaning::Constant(value) => return Ok(value.value().clone()),
-            // It may have further methods, so it stays unknown to its callers.
-            Meaning::Unknown => return Ok(Value::Bits(interp::function_type(name), 0)),
-            Meaning::Reserved => BindingKind::Undefined,
+            Meaning::Reserved | Meaning::Unknown => BindingKind::Undefined,
             _ => world::resolve_global(self.db(), global).kind,
         };
         match (meaning, existing) {
             // A constructor can be extended without importing its type.
             (_, BindingKind::Constant(value)) if value.as_type().is_some() => Ok(value.value().clone()),
             (Meaning::Import { is_extensible: true, .. }, BindingKind::Constant(value)) => Ok(value.value().clone()),
-            (Meaning::Import { .. }, BindingKind::Unknown) => Ok(Value::Bits(interp::function_type(name), 0)),
+            // The function may have further methods, so it is known only while this one is defined.
+            (Meaning::Unknown, _) | (Meaning::Import { .. }, BindingKind::Unknown) => {
+                self.item().lent_names.push((global, meaning));
+                Ok(self.new_function(global, location))
+            }
             (Meaning::Import { source, is_extensible: false }, _) => Err(Failure::error(format!(
                 "invalid method definition in {}: function {} must be explicitly imported to be extended",
                 name.module, *source
@@ -41,11 +43,21 @@ impl Pass<'_> {
             (Meaning::Import { .. } | Meaning::Variable(_), _) => {
                 Err(Failure::error(format!("cannot define function {}; it already has a value", name.name)))
             }
-            _ => {
-                let function = Const::new(Value::Bits(interp::function_type(name), 0));
-                self.declare(global, Meaning::Constant(function), location);
-                Ok(function.value().clone())
-            }
+            _ => Ok(self.new_function(global, location)),
+        }
+    }
+
+    fn new_function(&mut self, global: Global, location: Location) -> Value {
+        let function = Value::Bits(interp::function_type(*global), 0);
+        self.declare(global, Meaning::Constant(Const::new(function.clone())), location);
+        function
+    }
+
+    /// Gives the unknown functions that the statement has extended their meaning back.
+    pub fn return_lent_names(&mut self) {
+        let location = self.item().location;
+        for (global, meaning) in std::mem::take(&mut self.item().lent_names) {
+            self.declare(global, meaning, location);
         }
     }
 

@@ -1,8 +1,8 @@
 //! Evaluating one top-level statement: lowering it, running it in the sandbox, and serving what that asks for.
 
 use interp::macros::{self, Expander};
-use interp::{Limits, Machine, Request, Step, Stop};
-use ir::{Body, Location, Op, Operand, SourceMap};
+use interp::{Limits, Machine, Request, Step, Stop, TraceEntry};
+use ir::{Body, Location, MethodOrigin, Op, Operand, SourceMap};
 use lower::{ErrorKind, Form, Lowered, ModuleOption, Thunk};
 use syntax::{Ast, Head, Kind, Span};
 use triomphe::Arc;
@@ -182,6 +182,7 @@ impl Pass<'_> {
                 Step::Request(request) => request,
                 Step::Done(Ok(value)) => return Ok(value),
                 Step::Done(Err(stop)) => {
+                    self.item().stopped_at = self.place_in_trace(machine.trace(), thunk);
                     // A failure that passed through the code uncaught keeps its own message and place.
                     let passed_through = last_failure.filter(|(given, _)| match (given, &stop) {
                         (Stop::Threw(given), Stop::Threw(thrown)) => given.egal(thrown),
@@ -200,6 +201,27 @@ impl Pass<'_> {
             });
             machine.answer(answer);
         }
+    }
+
+    /// A program is shown the innermost line of its own source. Analysis stays within the statement, whose
+    /// diagnostics move with it.
+    fn place_in_trace(&mut self, trace: &[TraceEntry], thunk: Option<&Thunk>) -> Option<Location> {
+        let (statement, is_program) = (self.item().location, self.item().execution == Execution::Program);
+        let frames = &trace[if is_program { 0 } else { trace.len().saturating_sub(1) }..];
+        frames.iter().find_map(|frame| {
+            let source = match frame.instance.map(|instance| instance.method) {
+                None => thunk?.source.clone(),
+                Some(method) if is_program && method.origin == MethodOrigin::Source => {
+                    world::method_source(self.db(), method)?
+                }
+                Some(_) => return None,
+            };
+            let place =
+                frame.stmt.and_then(|stmt| source.stmts.get(ir::index_of(stmt)).copied()).unwrap_or(source.definition);
+            let is_within = place.file == statement.file
+                && statement.range.zip(place.range).is_some_and(|(outer, inner)| outer.contains_range(inner));
+            (is_within || is_program && place.range.is_some()).then_some(place)
+        })
     }
 
     fn serve(&mut self, request: Request, module: Module, thunk: Option<&Thunk>) -> Result<Value, Failure> {

@@ -85,7 +85,8 @@ impl Pass<'_> {
         } else {
             None
         };
-        let mut found = failure.clone().into_diagnostic(self.item().location);
+        let item = self.item();
+        let mut found = failure.clone().into_diagnostic(item.stopped_at.take().unwrap_or(item.location));
         found.message = message.unwrap_or(found.message);
         // The parser's own report is the better one.
         if found.problem != Problem::Syntax {

@@ -9,12 +9,12 @@ use std::path::PathBuf;
 
 use indexmap::{IndexMap, IndexSet};
 use interp::{Cell, Heap, Stop};
-use ir::{Location, Method, MethodOrigin, Operand, SlotId};
+use ir::{Global, Location, Method, MethodOrigin, Operand, SlotId};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use syntax::{Ast, Head};
 use triomphe::Arc;
 use types::{Module, Symbol, Ty, Value};
-use world::{Anchor, Db, Edit, Subject};
+use world::{Anchor, Db, Edit, Meaning, Subject};
 
 use crate::backlog::{self, Backlog};
 use crate::data_files::DataFile;
@@ -128,6 +128,9 @@ pub(crate) struct OpenItem {
     pub requests: u32,
     pub depth: u32,
     pub edits: Vec<Edit>,
+    pub lent_names: Vec<(Global, Meaning)>,
+    /// Where its code last stopped without a value.
+    pub stopped_at: Option<Location>,
     /// How many machines are running for it.
     pub machines: u32,
     pub backlog: backlog::Change,
@@ -402,6 +405,7 @@ impl<'a> Pass<'a> {
         let outcome = catch_unwind(AssertUnwindSafe(|| action(self)))
             .unwrap_or_else(|_| Err(Stop::unsupported("this code, because of a fault in Julienne").into()));
         let outcome = outcome.map_err(|failure| self.diagnose(failure));
+        self.return_lent_names();
         self.close_segment();
 
         let open = self.open.pop().expect("the item was pushed above");
@@ -524,6 +528,8 @@ impl OpenItem {
             machines: 0,
             backlog: backlog::Change::default(),
             edits: Vec::new(),
+            lent_names: Vec::new(),
+            stopped_at: None,
             segments: Vec::new(),
             inclusions: Vec::new(),
             uses_included_value: true,

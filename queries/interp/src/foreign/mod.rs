@@ -7,6 +7,7 @@ mod characters;
 mod files;
 mod identity_tables;
 mod linear_algebra;
+mod llvm;
 mod memory;
 mod methods;
 mod modules;
@@ -20,6 +21,7 @@ mod type_queries;
 use builtins::bits;
 use types::{Module, Symbol, Ty, Value};
 
+pub(crate) use llvm::llvm_call;
 pub(crate) use methods::{method_object, method_of};
 pub(crate) use modules::binding_of;
 pub(crate) use runtime::{empty_backtrace, global_address};
@@ -33,6 +35,7 @@ pub(crate) type Function = fn(&mut Context<'_>, &[Value]) -> Outcome;
 pub(crate) fn lookup(name: Symbol) -> Option<Function> {
     let libraries = [
         memory::lookup,
+        llvm::lookup,
         identity_tables::lookup,
         type_queries::lookup,
         runtime::lookup,

@@ -20,7 +20,6 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         | "jl_gc_run_pending_finalizers"
         | "jl_gc_add_ptr_finalizer"
         | "jl_gc_is_in_finalizer"
-        | "jl_finalize_th"
         | "jl_gc_enable_finalizers"
         | "jl_sigatomic_begin"
         | "jl_sigatomic_end"

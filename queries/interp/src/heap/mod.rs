@@ -44,6 +44,8 @@ pub struct Heap {
     pub(crate) runtime: Option<Box<Runtime>>,
     pub(crate) observer: Option<Observer>,
     pub(crate) exit_status: Option<i32>,
+    /// What a macro threw since the last request.
+    pub(crate) macro_exception: Option<Value>,
     /// The frames where a program last stopped, with the exception if it threw.
     trace: (Option<Value>, Vec<TraceEntry>),
     pub(crate) is_optimizing: bool,
@@ -121,6 +123,7 @@ impl Heap {
             runtime: None,
             observer: None,
             exit_status: None,
+            macro_exception: None,
             trace: (None, Vec::new()),
             is_optimizing: false,
             is_inferring: true,

@@ -63,8 +63,15 @@ impl Executor<'_> {
                 self.heap.new_expr(symbol("Expr", head)?, rest.to_vec())
             }
             (B::CurrentScope, []) => self.runtime.stack.scope.clone().unwrap_or(Value::NOTHING),
-            // A finalizer need never run.
-            (B::Finalizer, [_, _, ..]) => Value::NOTHING,
+            (B::Finalizer, [finalizer, object, ..]) => {
+                // Those of other objects could never be asked for.
+                let is_shared = |value: &Value| !matches!(value, Value::Object(object) if object.is_unique());
+                if self.runtime.finalizers.len().is_power_of_two() {
+                    self.runtime.finalizers.retain(|(object, _)| is_shared(object));
+                }
+                self.runtime.finalizers.push((object.clone(), finalizer.clone()));
+                Value::NOTHING
+            }
             (B::ThrowMethodError, [function, rest @ ..]) => {
                 return Err(errors::no_method(function, rest, self.runtime.stack.world).into());
             }
@@ -155,6 +162,7 @@ impl Executor<'_> {
                 self.update(Update::Set, Place::Pointee(address, ty), std::slice::from_ref(new))?;
                 Ok(pointer.clone())
             }
+            (I::Llvmcall, _) => crate::foreign::llvm_call(self.heap, arguments),
             (I::AtomicFence, _) => Ok(Value::NOTHING),
             (I::HaveFma, _) => Ok(Value::bool(true)),
             (I::Cglobal, [name, ty @ ..]) => {

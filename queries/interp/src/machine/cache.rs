@@ -15,6 +15,7 @@ use world::Binding;
 
 use super::code::{Code, Instruction, Source};
 use super::decode::decode;
+use super::hooks::Hook;
 use crate::{Db, foreign};
 
 /// Stands for the entry that a call site has not yet seen.
@@ -73,9 +74,7 @@ pub(super) enum Target {
     Argument(u32),
     /// The value of the function decides, as for intrinsics and opaque closures.
     ByValue,
-    /// Functions of `Base` that are the host's to answer.
-    ReturnType,
-    Include,
+    Hook(Hook),
 }
 
 /// Code with the static parameters and the call sites of one instance.

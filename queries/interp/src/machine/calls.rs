@@ -1,15 +1,16 @@
 //! Dispatch and entering a method. The function and the arguments are the registers from `start` on.
 
 use builtins::errors;
-use ir::{Instance, Method, MethodOrigin, MethodTable};
-use types::{Interner, Intrinsic, Module, Ty, TypeName, Value, sym};
+use ir::{Instance, Method, MethodTable};
+use types::{Interner, Intrinsic, Module, Ty, TypeName, Value};
 
 use super::ages::Age;
 use super::cache::Target;
 use super::continuation::Continuation;
+use super::hooks::Hook;
 use super::stack::{Frame, UNDEFINED};
 use super::{Executor, Flow, Progress};
-use crate::{Budget, Outcome, Request, Stop};
+use crate::{Budget, Outcome, Stop};
 
 /// Gives the method of an opaque closure a number, to keep in the closure's `invoke` field.
 static OPAQUE_METHODS: Interner<Method> = Interner::new();
@@ -124,13 +125,8 @@ impl Executor<'_> {
     fn target_of(&mut self, instance: Instance) -> Result<Target, Stop> {
         let (db, method) = (self.db, instance.method);
         let def = world::method_def(db, method);
-        if let MethodOrigin::Image(_) = method.origin {
-            if def.name == sym!("return_type") && def.module.name() == sym!("Compiler") {
-                return Ok(Target::ReturnType);
-            }
-            if def.module == Module::BASE && def.name == sym!("_include") {
-                return Ok(Target::Include);
-            }
+        if let Some(hook) = Hook::of(method, def) {
+            return Ok(Target::Hook(hook));
         }
         let runtime = &mut *self.runtime;
         let is_latest = runtime.stack.world == runtime.ages.latest();
@@ -167,16 +163,7 @@ impl Executor<'_> {
             (Target::Argument(index), _) => Ok(Flow::Value(arguments.swap_remove(index as usize))),
             (Target::Builtin(builtin), [_, rest @ ..]) => self.builtin(builtin, rest),
             (Target::Intrinsic(intrinsic), [_, rest @ ..]) => self.intrinsic(intrinsic, rest),
-            (Target::ReturnType, [_, rest @ ..]) => self.return_type(rest).map(Flow::Value),
-            (Target::Include, [_, transform, Value::Module(module), path]) => {
-                let path =
-                    path.as_bytes().filter(|_| Self::base_function("identity").is_ok_and(|it| it.egal(transform)));
-                let path = path.ok_or_else(|| Stop::unsupported("`include` with a function"))?;
-                Ok(Flow::request(Request::Include {
-                    module: *module,
-                    path: String::from_utf8_lossy(path).into_owned(),
-                }))
-            }
+            (Target::Hook(hook), [_, rest @ ..]) => self.run_hook(hook, rest),
             (_, [Value::Bits(Ty::INTRINSIC_FUNCTION, number), rest @ ..]) => {
                 let intrinsic =
                     Intrinsic::ALL.get(*number as usize).ok_or_else(|| Stop::unsupported("an unknown intrinsic"))?;
@@ -213,20 +200,6 @@ impl Executor<'_> {
             true => Stop::Threw(Value::Bits(Ty::STACK_OVERFLOW_ERROR, 0)),
             false => Stop::OutOfBudget(Budget::Depth),
         }
-    }
-
-    /// `Core.Compiler.return_type`, which is ours to answer. A world may follow the other arguments.
-    fn return_type(&mut self, arguments: &[Value]) -> Outcome {
-        let signature = match arguments {
-            [function, Value::Type(types), ..] => {
-                let parameters =
-                    types.unwrap_unionall().as_tuple().ok_or_else(|| Stop::unsupported("this use of `return_type`"))?;
-                Ty::tuple(&[&[function.dispatch_type()], parameters].concat()).rewrap(*types)
-            }
-            [Value::Type(signature), ..] => *signature,
-            _ => return Err(Stop::unsupported("this use of `return_type`")),
-        };
-        Ok(Value::Type(if self.heap.is_inferring { self.db.return_type(signature) } else { Ty::ANY }))
     }
 
     /// `operands` are those of [`ir::Op::NewOpaqueClosure`].

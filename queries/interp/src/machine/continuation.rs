@@ -20,7 +20,9 @@ pub(super) enum Continuation {
     Modify(Box<(Place, Value)>),
     /// The bottom of a task.
     FinishTask,
-    /// Checks that the scheduler found a task to run.
+    /// Goes on to the object's next finalizer.
+    Finalize(Value),
+    /// Wakes a sleeping task unless the scheduler found one to run.
     ExpectTask,
 }
 
@@ -51,7 +53,8 @@ impl Executor<'_> {
             }
             Continuation::FinishTask => return self.finish_task(Ok(value)),
             Continuation::ExpectTask if value.type_of() == Ty::TASK => {}
-            Continuation::ExpectTask => return Err(Stop::unsupported("waiting for an event when no task can run")),
+            Continuation::ExpectTask => return self.wake_sleeper().map(Flow::Value),
+            Continuation::Finalize(object) => return self.finalize(object),
         }
         Ok(Flow::Value(value))
     }
@@ -82,6 +85,17 @@ impl Executor<'_> {
             self.set_world(handler.world);
         }
         Ok(Flow::Continue)
+    }
+
+    /// Runs the object's finalizers, the latest first. They run at no other time.
+    pub(super) fn finalize(&mut self, object: Value) -> Progress {
+        let finalizers = &mut self.runtime.finalizers;
+        let Some(index) = finalizers.iter().rposition(|(known, _)| known.egal(&object)) else {
+            return Ok(Flow::Value(Value::NOTHING));
+        };
+        let (_, finalizer) = finalizers.remove(index);
+        self.runtime.stack.push_continuation(Continuation::Finalize(object.clone()));
+        self.call_with([finalizer, object])
     }
 
     pub(super) fn splat(&mut self, iterate: &Value, function: &Value, collections: &[Value]) -> Progress {

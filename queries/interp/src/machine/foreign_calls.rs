@@ -65,6 +65,7 @@ impl Executor<'_> {
                 return if is_traced { self.throw(exception) } else { Err(Stop::Threw(exception)) };
             }
             ("jl_get_excstack", [task, with_backtraces, _]) => self.exception_stack(task, is_set(with_backtraces))?,
+            ("jl_finalize_th", [_, object]) => return self.finalize(object.clone()),
             ("jl_copy_ast", [ast]) => self.copy_ast(ast)?,
             ("jl_gf_invoke_lookup", [Value::Type(signature), Value::Bits(Ty::NOTHING, _), Value::Bits(_, world)]) => {
                 let outer = std::mem::replace(&mut self.runtime.stack.world, *world);

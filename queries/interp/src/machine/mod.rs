@@ -11,6 +11,7 @@ mod code;
 mod continuation;
 mod decode;
 mod foreign_calls;
+mod hooks;
 mod interpret;
 mod places;
 mod quick;
@@ -20,7 +21,7 @@ mod tasks;
 
 use std::cell::RefCell;
 
-use ir::{Body, Instance, Method, StmtId};
+use ir::{Body, Instance, StmtId};
 use smallvec::SmallVec;
 use triomphe::Arc;
 use types::Value;
@@ -69,7 +70,7 @@ enum Next {
     /// `at` is the top of the stack when the request was made.
     Answer {
         at: Mark,
-        defined: Option<(Method, Arc<ir::MethodCode>)>,
+        request: Request,
         answer: Outcome,
     },
     Done,
@@ -114,11 +115,8 @@ impl Machine {
         let step = executor.drive(flow);
         self.steps = executor.steps;
         if let Step::Request(request) = &step {
-            let defined = match request {
-                Request::DefineMethod { method, code, .. } => Some((*method, code.clone())),
-                _ => None,
-            };
-            self.next = Next::Answer { at: runtime.stack.mark(), defined, answer: Ok(Value::NOTHING) };
+            heap.macro_exception = None;
+            self.next = Next::Answer { at: runtime.stack.mark(), request: request.clone(), answer: Ok(Value::NOTHING) };
         }
         self.allowance = heap.allowance;
         heap.seal_strings();
@@ -142,6 +140,11 @@ impl Machine {
             }
         }
     }
+
+    /// After an outcome without a value: the innermost frames first, and always the outermost one last.
+    pub fn trace(&self) -> &[TraceEntry] {
+        &self.trace
+    }
 }
 
 /// The machines' part of a heap.
@@ -151,6 +154,8 @@ pub(crate) struct Runtime {
     cache: Cache,
     tasks: Tasks,
     ages: Ages,
+    /// Each object, and the function to call on it.
+    finalizers: Vec<(Value, Value)>,
     /// The evaluated operands of a builtin or foreign call.
     scratch: Vec<Value>,
 }
@@ -168,7 +173,7 @@ impl Runtime {
 
     pub fn recycle(mut self: Box<Self>) {
         self.stack.clear();
-        (self.tasks, self.ages) = Default::default();
+        (self.tasks, self.ages, self.finalizers) = Default::default();
         // A thread that is ending has no use for it.
         _ = SPARE_RUNTIMES.try_with(|spare| spare.borrow_mut().push(self));
     }
@@ -216,15 +221,27 @@ impl Executor<'_> {
                     None => self.call(start),
                 }
             }
-            Next::Answer { at, defined, answer } => {
+            Next::Answer { at, request, answer } => {
                 self.return_to(at)?;
-                if let Some((method, code)) = defined.filter(|_| answer.is_ok()) {
-                    self.runtime.ages.note_definition(method, code);
-                }
-                answer.map(Flow::Value)
+                self.accept(request, answer).map(Flow::Value)
             }
             Next::Done => Ok(done(Err(Stop::unsupported("running a machine that has finished")))),
         }
+    }
+
+    /// The host reports a failed macro in words, but a program may catch the exception itself.
+    fn accept(&mut self, request: Request, answer: Outcome) -> Outcome {
+        let from_macro = self.heap.macro_exception.take().filter(|_| self.machine.limits.is_program);
+        match (request, &answer, from_macro) {
+            (Request::DefineMethod { method, code, .. }, Ok(_), _) => self.runtime.ages.note_definition(method, code),
+            (Request::Expand { .. }, Err(Stop::Threw(_)), Some(exception)) => return Err(Stop::Threw(exception)),
+            (Request::Eval { .. }, Err(Stop::Threw(_)), Some(exception)) => {
+                let fields = [Value::string("none"), Value::int(0), exception];
+                return Err(builtins::errors::exception(types::Ty::LOAD_ERROR, fields).into());
+            }
+            _ => {}
+        }
+        answer
     }
 
     fn push_boundary(&mut self) {
@@ -289,9 +306,6 @@ impl Executor<'_> {
     }
 
     fn record_trace(&mut self) {
-        if !self.machine.limits.is_program && !tracing::enabled!(tracing::Level::DEBUG) {
-            return;
-        }
         const INNERMOST: usize = 24;
         let Runtime { stack, cache, .. } = &*self.runtime;
         let boundary = self.machine.boundary;

@@ -1,5 +1,7 @@
 //! Tasks, on one thread. `Base` schedules them; the machine only swaps stacks.
 
+use std::time::Duration;
+
 use builtins::hash::scramble;
 use rustc_hash::FxHashMap;
 use types::{Symbol, Ty, Value, sym};
@@ -21,6 +23,9 @@ pub(super) struct Tasks {
     waiting: FxHashMap<usize, Stack>,
     /// Chosen by `jl_set_next_task`.
     pub next: Option<Value>,
+    /// Each with the time at which it wakes, the earliest last. Time passes only while every task sleeps.
+    sleeping: Vec<(Duration, Value)>,
+    clock: Duration,
     made: u64,
     started: u64,
 }
@@ -96,6 +101,26 @@ impl Executor<'_> {
             return Err(Stop::Threw(field(sym!("result"))));
         }
         self.call_with([field(sym!("code"))])
+    }
+
+    pub(super) fn sleep(&mut self, seconds: f64) -> Progress {
+        let invalid = || builtins::errors::argument(format!("cannot sleep for {seconds} seconds"));
+        let (duration, task) = (Duration::try_from_secs_f64(seconds).map_err(|_| invalid())?, self.current_task());
+        let Tasks { sleeping, clock, .. } = &mut self.runtime.tasks;
+        let waking = clock.saturating_add(duration);
+        sleeping.insert(sleeping.partition_point(|(other, _)| *other > waking), (waking, task));
+        self.call_with([Self::base_function("wait")?])
+    }
+
+    /// The task to run when none is ready. Only a program really waits for it.
+    pub(super) fn wake_sleeper(&mut self) -> Outcome {
+        let tasks = &mut self.runtime.tasks;
+        let (waking, task) = tasks.sleeping.pop().ok_or_else(|| Stop::unsupported("waiting for an event when no task can run"))?;
+        if self.machine.limits.is_program {
+            std::thread::sleep(waking.saturating_sub(tasks.clock));
+        }
+        tasks.clock = waking;
+        Ok(task)
     }
 
     fn swap_stack(&mut self, stack: Stack) -> Stack {

@@ -63,10 +63,13 @@ impl<'a> Expander<'a> {
         };
         match value {
             Ok(Some(value)) => Ok(value),
-            Ok(None) => fail(
-                ErrorKind::UndefinedMacro,
-                format!("`{}` is not defined in `{}`", global.name, global.module.name()),
-            ),
+            Ok(None) => {
+                let undefined = builtins::errors::undefined_variable(global.name, Value::Module(global.module), 0);
+                if let builtins::Failure::Threw(exception) = undefined {
+                    self.host.parts().1.macro_exception = Some(exception);
+                }
+                fail(ErrorKind::UndefinedMacro, format!("`{}` is not defined in `{}`", global.name, global.module.name()))
+            }
             Err(()) => {
                 fail(ErrorKind::NotAnalysed, format!("`{}` comes from code that could not be evaluated", global.name))
             }
@@ -81,6 +84,7 @@ impl<'a> Expander<'a> {
         };
         let (db, heap) = self.host.parts();
         let text = describe_exception(db, heap, exception).unwrap_or_else(|| exception.type_of().to_string());
+        heap.macro_exception = Some(exception.clone());
         Error::new(ErrorKind::MacroThrew, format!("{name} threw: {text}"), call.span)
     }
 }

@@ -1,0 +1,66 @@
+//! The functions of `Base` that stand for a part of Julia's runtime which the sandbox replaces: its compiler, its
+//! loader and its event loop. A method of theirs is answered here instead of being run.
+
+use ir::{Method, MethodDef, MethodOrigin};
+use types::{Module, Ty, Value};
+
+use super::{Executor, Flow, Progress};
+use crate::{Outcome, Request, Stop};
+
+#[derive(Clone, Copy)]
+pub(super) enum Hook {
+    ReturnType,
+    Include,
+    Sleep,
+}
+
+impl Hook {
+    pub fn of(method: Method, def: &MethodDef) -> Option<Self> {
+        match (def.name.as_str(), def.argument_count) {
+            _ if !matches!(method.origin, MethodOrigin::Image(_)) => None,
+            ("return_type", _) if def.module.name().as_str() == "Compiler" => Some(Self::ReturnType),
+            _ if def.module != Module::BASE => None,
+            ("infer_return_type", 3) => Some(Self::ReturnType),
+            ("_include", _) => Some(Self::Include),
+            ("sleep", 2) => Some(Self::Sleep),
+            _ => None,
+        }
+    }
+}
+
+impl Executor<'_> {
+    pub(super) fn run_hook(&mut self, hook: Hook, arguments: &[Value]) -> Progress {
+        match (hook, arguments) {
+            (Hook::ReturnType, _) => self.return_type(arguments).map(Flow::Value),
+            (Hook::Include, [transform, Value::Module(module), path])
+                if let Some(path) = path.as_bytes()
+                    && Self::base_function("identity")?.egal(transform) =>
+            {
+                Ok(Flow::request(Request::Include { module: *module, path: String::from_utf8_lossy(path).into_owned() }))
+            }
+            (Hook::Include, _) => Err(Stop::unsupported("`include` with a function")),
+            (Hook::Sleep, [Value::Bits(Ty::INT64, seconds)]) => self.sleep(*seconds as i64 as f64),
+            (Hook::Sleep, [Value::Bits(Ty::FLOAT64, seconds)]) => self.sleep(f64::from_bits(*seconds)),
+            (Hook::Sleep, _) => Err(Stop::unsupported("`sleep` for anything but an `Int` or a `Float64`")),
+        }
+    }
+
+    /// `Core.Compiler.return_type`. A world may follow the other arguments.
+    fn return_type(&mut self, arguments: &[Value]) -> Outcome {
+        let signature = match arguments {
+            [function, Value::Type(types), ..] => types
+                .unwrap_unionall()
+                .as_tuple()
+                .map(|parameters| Ty::tuple(&[&[function.dispatch_type()], parameters].concat()).rewrap(*types)),
+            [function, types] if let Some(types) = self.heap.elements(types) => {
+                let types = types.iter().map(Value::as_type);
+                let types: Option<Vec<Ty>> = [Some(function.dispatch_type())].into_iter().chain(types).collect();
+                types.map(|types| Ty::tuple(&types))
+            }
+            [Value::Type(signature), ..] => Some(*signature),
+            _ => None,
+        };
+        let signature = signature.ok_or_else(|| Stop::unsupported("this use of `return_type`"))?;
+        Ok(Value::Type(if self.heap.is_inferring { self.db.return_type(signature) } else { Ty::ANY }))
+    }
+}

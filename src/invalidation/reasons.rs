@@ -22,6 +22,8 @@ const CERTAIN: u32 = 1;
 const LIKELY: u32 = 4;
 /// The edge touches the change, though nothing shows that it carried it.
 const POSSIBLE: u32 = 64;
+/// Only the new inference has the edge.
+const UNRECORDED: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Source {
@@ -95,6 +97,17 @@ impl<'a> Reasons<'a> {
         let toll = if self.executed.contains_key(specialization) { 0 } else { POSSIBLE };
         let mut from_change =
             |change, weight: u32, kind, stmt| direct(weight + toll, Step { from: Source::Change(change), kind, stmt });
+        // A call that could not complete may have left no call info, though it does now.
+        if let Some(now) = self.new.nodes.get(specialization).filter(|_| toll == 0) {
+            visit_edges(now, &mut |stmt, edge| {
+                let Edge::Lookup { split, .. } = edge else { return };
+                for (change, _) in index.touching(split.signature) {
+                    if matches!(self.changes[change], Change::MethodAdded(_)) {
+                        from_change(change, UNRECORDED, EdgeKind::MethodTable, stmt);
+                    }
+                }
+            });
+        }
         visit_edges(inference, &mut |stmt, edge| match edge {
             Edge::Frame(frame) => {
                 let now = self.new.nodes.get(specialization).filter(|_| stmt.is_none()).map(|now| &**now);
@@ -125,6 +138,9 @@ impl<'a> Reasons<'a> {
                     let weight =
                         if matches!(self.changes[change], Change::MethodRemoved(_)) { LIKELY } else { POSSIBLE };
                     from_change(change, weight, EdgeKind::Dispatch, stmt);
+                }
+                if let Some(change) = index.general {
+                    from_change(change, POSSIBLE, EdgeKind::Dispatch, stmt);
                 }
             }
             Edge::Callee(kind, callee) => {
@@ -258,6 +274,7 @@ impl<'a> Reasons<'a> {
             Change::MethodRewritten(method) => about("rewrote", method),
             Change::Binding(global) => (format!("rebound {}", *global), world::binding_location(self.db, *global)),
             Change::Module(module) => (format!("changed what {module} uses"), None),
+            Change::MatchLimit(function) => (format!("changed the max_methods of {}", function.wrapper()), None),
             Change::Images => ("changed the loaded packages".to_owned(), None),
         };
         (text, location.map(Place::of))
@@ -274,7 +291,9 @@ impl ChangeIndex {
                     index.bodies.extend(matches!(change, Change::MethodRewritten(_)).then_some((method, position)));
                 }
                 Change::Binding(global) => _ = index.names.entry(global.name).or_insert(position),
-                Change::Module(_) | Change::Images => index.general = index.general.or(Some(position)),
+                Change::Module(_) | Change::MatchLimit(_) | Change::Images => {
+                    index.general = index.general.or(Some(position))
+                }
             }
         }
         index

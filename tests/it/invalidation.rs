@@ -138,6 +138,24 @@ fn a_name_that_did_not_exist_is_an_edge_too() {
 }
 
 #[test]
+fn a_deleted_binding_reaches_its_readers() {
+    check(then("const C = 1\nreader() = C", "Base.delete_binding(Main, :C)", &["reader()"]), expect![[""]]);
+}
+
+#[test]
+fn a_limit_on_matches_reaches_the_calls_of_its_function() {
+    let source = "f(::Int) = 1\nf(::Char) = 2\ncaller(x) = f(x)\nother(x) = x";
+    let change = "Base.Experimental.@max_methods 1 function f end";
+    check(then(source, change, &["caller(::Any)", "other(::Any)"]), expect![[""]]);
+}
+
+#[test]
+fn a_splat_waits_on_the_table_of_iterate() {
+    let source = "struct Bag end\nspread(bag) = tuple(bag...)";
+    check(then(source, "Base.iterate(::Bag) = nothing", &["spread(::Bag)"]), expect![[""]]);
+}
+
+#[test]
 fn early_cut_off_stops_at_a_function_that_is_not_inlined() {
     let source = "leaf(x) = x + 1\n@noinline wall(x) = leaf(x)\nbehind(x) = wall(x)";
     check(

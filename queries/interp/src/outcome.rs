@@ -4,7 +4,7 @@ use std::fmt;
 
 use ir::{Method, MethodCode};
 use triomphe::Arc;
-use types::{GlobalRef, Module, Symbol, Ty, Value};
+use types::{GlobalRef, Module, Symbol, Ty, TypeName, Value};
 
 pub type Outcome = Result<Value, Stop>;
 
@@ -67,6 +67,9 @@ pub enum Request {
         index: u32,
     },
     DeleteMethod(Method),
+    DeleteBinding(GlobalRef),
+    /// `@max_methods` on a function; 0 takes the limit away.
+    SetMaxMethods(TypeName, u8),
     DeclareConst {
         global: GlobalRef,
         value: Option<Value>,
@@ -141,6 +144,8 @@ impl fmt::Display for Request {
             Self::DefineMethod { code, .. } => write!(formatter, "defining a method of `{}`", code.def.name),
             Self::DeleteMethod(_) => formatter.write_str("deleting a method"),
             Self::Form(_) => formatter.write_str("a top-level statement"),
+            Self::DeleteBinding(global) => write!(formatter, "deleting `{}`", global.name),
+            Self::SetMaxMethods(..) => formatter.write_str("`@max_methods`"),
             Self::Eval { .. } => formatter.write_str("`eval`"),
             Self::Include { .. } => formatter.write_str("`include`"),
             Self::NewModule { .. } => formatter.write_str("creating a module"),

@@ -240,6 +240,8 @@ impl Pass<'_> {
                 self.define_method(method, code.clone(), source);
                 self.note_method(method, &code)?;
             }
+            Request::DeleteBinding(name) => self.declare(ir::Global::intern(name), Meaning::Absent, location),
+            Request::SetMaxMethods(function, limit) => self.edit(Edit::LimitMatches(function, limit)),
             Request::DeleteMethod(method) => self.edit(Edit::DeleteMethod(method)),
             Request::DeclareConst { global, value: Some(value) } => {
                 self.declare_constant(global, value, place(global))?

@@ -4,14 +4,14 @@ use interp::{Stop, macros};
 use ir::{Body, Global, Location, Method, MethodCode, MethodData, MethodDef, MethodOrigin, MethodTable, Op, Operand};
 use lower::Thunk;
 use triomphe::Arc;
-use types::{Const, Module, Symbol, Ty, Value};
-use world::{BindingKind, Edit, Meaning};
+use types::{Const, Module, Symbol, Ty, Value, sym};
+use world::{BindingKind, DispatchError, Edit, Meaning, Printing};
 
 use crate::declare::global;
 use crate::evaluate::source_at;
 use crate::footprint::names_definer;
 use crate::pass::Pass;
-use crate::{Diagnostic, Problem, SourceFile};
+use crate::{Diagnostic, Execution, Problem, SourceFile};
 
 /// Why a statement has no value.
 #[derive(Clone, Debug)]
@@ -80,11 +80,7 @@ impl Pass<'_> {
         if matches!(failure, Failure::Reported(_)) {
             return failure;
         }
-        let message = if let Failure::Stopped(Stop::Threw(thrown)) = &failure {
-            macros::describe_exception(&self.session.stage.db, &mut self.session.heap, thrown)
-        } else {
-            None
-        };
+        let message = if let Failure::Stopped(Stop::Threw(thrown)) = &failure { self.describe(thrown) } else { None };
         let item = self.item();
         let mut found = failure.clone().into_diagnostic(item.stopped_at.take().unwrap_or(item.location));
         found.message = message.unwrap_or(found.message);
@@ -93,6 +89,32 @@ impl Pass<'_> {
             self.item().diagnostics.push(found.clone());
         }
         Failure::Reported(found)
+    }
+
+    /// Half-typed code throws these two all the time, and `showerror` searches the whole world for hints to them.
+    fn describe(&mut self, thrown: &Value) -> Option<String> {
+        let is_analysis = self.item().execution != Execution::Program;
+        let (db, heap) = (&self.session.stage.db, &mut self.session.heap);
+        match (thrown.type_of(), heap.field(thrown, 0), heap.field(thrown, 1)) {
+            (Ty::UNDEF_VAR_ERROR, Some(Value::Symbol(name)), _) if is_analysis => {
+                let scope = heap.named_field(thrown, sym!("scope"));
+                let scope =
+                    if let Some(Value::Module(module)) = scope { format!(" in `{module}`") } else { String::new() };
+                Some(format!("UndefVarError: `{name}` not defined{scope}"))
+            }
+            (Ty::METHOD_ERROR, Some(function), Some(arguments))
+                if is_analysis && arguments.type_of().as_tuple().is_some() =>
+            {
+                let values = std::iter::once(function).chain((0..).map_while(|index| arguments.immutable_field(index)));
+                let signature = Ty::tuple(&values.map(|value| value.dispatch_type()).collect::<Vec<_>>());
+                let call = Printing(db).call(signature);
+                Some(match world::dispatch(db, MethodTable::Global, signature) {
+                    Err(DispatchError::Ambiguous) => format!("MethodError: {call} is ambiguous"),
+                    _ => format!("MethodError: no method matching {call}"),
+                })
+            }
+            _ => macros::describe_exception(db, heap, thrown),
+        }
     }
 
     /// Makes up for the definition that a statement's text seems to be, which may not even parse.

@@ -58,6 +58,12 @@ impl<'a> Walk<'a> {
 
     pub fn of_thunk(mut self, body: &Body) -> Footprint {
         self.body(body, true);
+        // A name that is about to become a constant is undefined now, but it is no variable.
+        for stmt in body.stmts.values().filter(|stmt| matches!(stmt.op, Op::DeclareFunction | Op::DeclareConst)) {
+            if let [Operand::Global(name), ..] = body.operands_of(stmt) {
+                self.found.state.remove(&State::Variable(**name));
+            }
+        }
         self.finish()
     }
 
@@ -201,7 +207,7 @@ fn is_type_builder(name: Symbol) -> bool {
 
 /// The functions through which running code defines things.
 pub(crate) fn is_definer(name: Symbol) -> bool {
-    matches!(name.as_str(), "eval" | "include" | "include_string" | "evalfile" | "delete_method")
+    matches!(name.as_str(), "eval" | "include" | "include_string" | "evalfile" | "delete_method" | "delete_binding")
 }
 
 /// Whether the code itself spells one of those functions.

@@ -87,6 +87,7 @@ impl Pending {
                     self.affects_everything |= stage.world().is_precompiled(module)
                         || old.iter().chain(&new).any(|edit| matches!(edit, Edit::SetOptions(..)));
                 }
+                Subject::Function(_) => self.affects_derived = true,
                 Subject::Images => self.affects_everything = true,
             }
         }

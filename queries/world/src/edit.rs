@@ -4,10 +4,10 @@
 
 use image::{BindingKind, BindingOrigin, Image};
 use indexmap::IndexMap;
-use ir::{Global, Location, Method, MethodOrigin};
+use ir::{Global, Location, Method, MethodOrigin, MethodTable};
 use rustc_hash::FxBuildHasher;
 use salsa::Setter;
-use types::Module;
+use types::{Module, TypeName};
 
 use crate::table::Table;
 use crate::{Anchor, Db, Definition, Family, Meaning, ModuleOptions, Visibility, World};
@@ -31,6 +31,8 @@ pub enum Edit {
     DefineMethod(Method, Definition),
     /// Removes the latest definition, uncovering the one before.
     DeleteMethod(Method),
+    /// Sets what [`crate::function_max_methods`] gives.
+    LimitMatches(TypeName, u8),
     AddImage(&'static Image),
 }
 
@@ -40,6 +42,7 @@ pub enum Subject {
     Binding(Global),
     Module(Module),
     Method(Method),
+    Function(TypeName),
     Images,
 }
 
@@ -51,6 +54,7 @@ pub enum Change {
     MethodAdded(Method),
     MethodRemoved(Method),
     MethodRewritten(Method),
+    MatchLimit(TypeName),
     Images,
 }
 
@@ -62,6 +66,7 @@ impl Edit {
                 Subject::Module(module)
             }
             Self::DefineMethod(method, _) | Self::DeleteMethod(method) => Subject::Method(method),
+            Self::LimitMatches(function, _) => Subject::Function(function),
             Self::AddImage(_) => Subject::Images,
         }
     }
@@ -75,6 +80,7 @@ impl Edit {
                 (Self::Use { used: a, .. }, Self::Use { used: b, .. }) => a == b,
                 (Self::SetOptions(_, a), Self::SetOptions(_, b)) => a == b,
                 (Self::DefineMethod(_, a), Self::DefineMethod(_, b)) => a.rank == b.rank && a.code == b.code,
+                (Self::LimitMatches(_, a), Self::LimitMatches(_, b)) => a == b,
                 (Self::AddImage(a), Self::AddImage(b)) => std::ptr::eq(*a, *b),
                 (Self::MarkIncomplete(_), Self::MarkIncomplete(_)) | (Self::DeleteMethod(_), Self::DeleteMethod(_)) => {
                     true
@@ -122,6 +128,7 @@ enum State {
     Module(Module, ModuleState),
     SourceMethod(Method, Vec<Definition>),
     ImageMethod { method: Method, is_deleted: bool },
+    Function(TypeName, u8),
     Images(Vec<&'static Image>),
 }
 
@@ -144,6 +151,7 @@ impl State {
             Subject::Module(module) => Self::Module(module, ModuleState::initial(world, module)),
             Subject::Method(method) if method.origin == MethodOrigin::Source => Self::SourceMethod(method, Vec::new()),
             Subject::Method(method) => Self::ImageMethod { method, is_deleted: false },
+            Subject::Function(function) => Self::Function(function, 0),
             Subject::Images => Self::Images(vec![Image::system()]),
         }
     }
@@ -167,6 +175,7 @@ impl State {
             Subject::Method(method) => {
                 Self::ImageMethod { method, is_deleted: table_of(db, method).is_deleted(method) }
             }
+            Subject::Function(function) => Self::Function(function, crate::function_max_methods(db, function)),
             Subject::Images => Self::Images(crate::images(db).to_vec()),
         }
     }
@@ -185,6 +194,7 @@ impl State {
             (Self::SourceMethod(_, stack), Edit::DefineMethod(_, definition)) => stack.push(definition.clone()),
             (Self::SourceMethod(_, stack), Edit::DeleteMethod(_)) => drop(stack.pop()),
             (Self::ImageMethod { is_deleted, .. }, Edit::DeleteMethod(_)) => *is_deleted = true,
+            (Self::Function(_, limit), &Edit::LimitMatches(_, new)) => *limit = new,
             (Self::Images(images), &Edit::AddImage(image)) if !images.iter().any(|&old| std::ptr::eq(old, image)) => {
                 world.register_image(image);
                 images.push(image);
@@ -202,6 +212,13 @@ impl State {
                 if table_of(db, method).is_deleted(method) != is_deleted {
                     change_table(db, method, |table| table.set_deleted(method, is_deleted));
                     changes.push(if is_deleted { Change::MethodRemoved(method) } else { Change::MethodAdded(method) });
+                }
+            }
+            Self::Function(function, limit) => {
+                let input = db.world().table(db, (MethodTable::Global, Family::Callee(function)));
+                if input.max_methods(db) != limit {
+                    input.set_max_methods(db).to(limit);
+                    changes.push(Change::MatchLimit(function));
                 }
             }
             Self::Images(images) => {

@@ -75,6 +75,8 @@ pub(crate) struct MethodInput {
 #[salsa::input]
 pub(crate) struct TableInput {
     pub table: Table,
+    #[returns(copy)]
+    pub max_methods: u8,
 }
 
 #[salsa::input]
@@ -143,7 +145,7 @@ impl World {
     pub(crate) fn table(&self, db: &dyn Db, key: TableKey) -> TableInput {
         *self.shared.tables.lock().entry(key).or_insert_with(|| {
             let durability = key.1.module().map_or(Durability::HIGH, |module| self.durability_in(module));
-            TableInput::builder(Table::default()).durability(durability).new(db)
+            TableInput::builder(Table::default(), 0).durability(durability).new(db)
         })
     }
 
@@ -172,8 +174,9 @@ impl World {
     }
 
     /// Whether the module's definitions come from an image. `Main` belongs to the user.
+    #[inline]
     pub fn is_precompiled(&self, module: Module) -> bool {
-        module != Module::MAIN && self.image_of(module).is_some()
+        matches!(module, Module::BASE | Module::CORE) || module != Module::MAIN && self.image_of(module).is_some()
     }
 
     fn durability_in(&self, module: Module) -> Durability {

@@ -25,8 +25,8 @@ pub use edit::{Change, Edit, Subject, apply, rebuild};
 pub use family::Family;
 pub use inputs::{World, images};
 pub use lookup::{
-    DispatchError, Matches, NO_LIMIT, declared_instance, dispatch, dispatch_among, intersecting_methods, invoke_target,
-    match_method, method_matches, overwriting_rank,
+    DispatchError, Matches, NO_LIMIT, declared_instance, dispatch, dispatch_among, function_max_methods,
+    intersecting_methods, invoke_target, match_method, method_matches, overwriting_rank,
 };
 pub use place::{Anchor, Shift, Shifts, set_shifts};
 pub use printing::{Printing, script_module};

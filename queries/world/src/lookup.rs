@@ -3,7 +3,7 @@
 use image::{DispatchKey, Image};
 use ir::{Instance, InstanceData, Method, MethodMatch, MethodOrigin, MethodTable, StaticParams};
 use smallvec::SmallVec;
-use types::Ty;
+use types::{Ty, TypeName};
 
 use crate::selection::{self, Candidate, Candidates};
 use crate::{Db, Family};
@@ -110,6 +110,15 @@ pub fn overwriting_rank(db: &dyn Db, method: Method) -> u32 {
     let others = candidates(db, method.table, method.signature).into_iter().filter(|other| other.method != method);
     let equal = others.filter(|other| types::equal(other.method.signature, method.signature));
     equal.map(|other| other.rank + 1).max().unwrap_or(0)
+}
+
+/// The limit on matches that a function sets for calls of itself, or 0. Only source functions can change theirs.
+#[inline]
+pub fn function_max_methods(db: &dyn Db, function: TypeName) -> u8 {
+    if db.world().is_precompiled(function.module()) {
+        return function.info().max_methods;
+    }
+    db.world().table(db, (MethodTable::Global, Family::Callee(function))).max_methods(db)
 }
 
 #[salsa::interned(revisions = usize::MAX)]

@@ -253,7 +253,7 @@ impl<'db> Evaluator<'db> {
     }
 
     fn max_methods(&self, function: Option<TypeName>) -> u32 {
-        match function.map_or(0, |name| name.info().max_methods) {
+        match function.map_or(0, |name| world::function_max_methods(self.db, name)) {
             0 => {
                 let module = world::method_def(self.db, self.stack.top().specialization.instance.method).module;
                 world::module_max_methods(self.db, module).into()

@@ -110,6 +110,12 @@ impl Executor<'_> {
                     is_recursive: entry == "jl_macroexpand",
                 });
             }
+            ("jl_disable_binding", [global])
+                if let (Some(Value::Module(module)), Some(Value::Symbol(name))) =
+                    (global.immutable_field(0), global.immutable_field(1)) =>
+            {
+                return request(Request::DeleteBinding(types::GlobalRef { module, name }));
+            }
             ("jl_method_table_disable", [.., method]) if let Some(method) = foreign::method_of(self.heap, method) => {
                 return request(Request::DeleteMethod(method));
             }

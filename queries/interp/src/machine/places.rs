@@ -32,6 +32,11 @@ pub(super) enum Update {
 
 impl Executor<'_> {
     pub(super) fn update(&mut self, update: Update, place: Place, operands: &[Value]) -> Progress {
+        if let (Place::Field(Value::TypeName(name), index), [Value::Bits(Ty::UINT8, limit), ..]) = (&place, operands)
+            && Ty::TYPE_NAME.field_names()[*index] == sym!("max_methods")
+        {
+            return Ok(Flow::request(crate::Request::SetMaxMethods(*name, *limit as u8)));
+        }
         let result = match (update, operands) {
             (Update::Set, [new, ..]) => self.write_place(&place, new).map(|()| new.clone())?,
             (Update::Swap, [new, ..]) => {

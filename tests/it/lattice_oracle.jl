@@ -1,6 +1,7 @@
 # Reads facts, one a line (`::T`, or a constant), and prints what Julia's compiler makes of each one and each pair.
 
 const Compiler = Base.Compiler
+const SHOWN = IdDict{Any, String}()
 const LATTICE = Compiler.fallback_lattice
 
 function fact(text::AbstractString)::Any
@@ -10,18 +11,21 @@ end
 
 function describe(@nospecialize(result::Any))::String
     form = result isa Core.Const ? "constant" : result isa Core.PartialStruct ? "partial" : "type"
-    return string(form, '\t', Compiler.widenconst(result))
+    result isa Core.Const && result.val isa Union{Bool, Int} && (form = string(result.val))
+    ty = Compiler.widenconst(result)
+    return string(form, '\t', get!(() -> string(ty), SHOWN, ty))
 end
 
 function rule(@nospecialize(f::Core.Builtin), arguments::Vector{Any})::String
     result = Compiler.builtin_tfunction(Compiler.NativeInterpreter(), f, copy(arguments), nothing)
-    return string(describe(result), '\t', Compiler.builtin_effects(LATTICE, f, arguments, result))
+    effects = Compiler.builtin_effects(LATTICE, f, arguments, result)
+    return string(describe(result), '\t', get!(() -> string(effects), SHOWN, effects))
 end
 
 function answer(operation::AbstractString, arguments::Vector{Any})::String
     a, b = first(arguments), last(arguments)
     wide = Compiler.widenconst
-    operation == "le" && return describe(Core.Const(Compiler.:⊑(a, b) ? nothing : missing))
+    operation == "le" && return describe(Core.Const(Compiler.:⊑(a, b)))
     operation == "tmerge" && return describe(Compiler.tmerge(a, b))
     operation == "tmeet" && return describe(Compiler.tmeet(a, wide(b)))
     operation == "typesubtract" && return describe(Compiler.typesubtract(wide(a), wide(b), 4))
@@ -31,10 +35,15 @@ end
 
 function main(lines::Vector{String})::Nothing
     facts = Any[fact(line) for line in lines[1:findfirst(isempty, lines)-1]]
+    output = IOBuffer()
     for line in lines[length(facts)+2:end]
         operation, positions... = split(line)
-        println(answer(operation, Any[facts[parse(Int, position)+1] for position in positions]))
+        arguments = Any[facts[parse(Int, position)+1] for position in positions]
+        # Julia's rules throw on a few arguments that real code never has.
+        println(output, try answer(operation, arguments) catch; "failed" end)
     end
+    write(stdout, take!(output))
+    return nothing
 end
 
 main(readlines(ARGS[1]))

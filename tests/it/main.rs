@@ -13,3 +13,5 @@ mod random_edits;
 mod sandbox;
 mod soundness;
 mod watch;
+mod check;
+mod lattice;

@@ -1,12 +1,13 @@
 //! Code that is correct, but slower than it looks.
 
 use infer::Db;
-use ir::{CallInfo, Inference, Op, SlotFlags, stmt_id};
+use ir::{CallInfo, Inference, Op, Operand, SlotFlags, stmt_id};
+use rustc_hash::FxHashSet;
 use types::Ty;
 use world::BindingKind;
 
 use crate::fault::{self, Fault};
-use crate::sites::{operand_facts, reachable, sites};
+use crate::sites::{operand_facts, reachable, sites, standard_call};
 use crate::survey::Finding;
 
 /// The hints for a frame of the user's.
@@ -19,6 +20,7 @@ pub(crate) fn hints(db: &dyn Db, inference: &Inference) -> Vec<Finding> {
     let mut add = |at: usize, operand, fault: Fault| {
         found.push(Finding { at: at as u32, operand, cause: fault.into(), is_certain: false, member: None });
     };
+    let mut boxes = FxHashSet::default();
     for at in reachable(inference) {
         for (global, operand) in fault::globals_read(inference, at) {
             if world::resolve_global(db, global).kind == BindingKind::Variable(Ty::ANY) {
@@ -26,8 +28,9 @@ pub(crate) fn hints(db: &dyn Db, inference: &Inference) -> Vec<Finding> {
             }
         }
         let stmt = &inference.body.stmts[stmt_id(at)];
-        if let Some(slot) =
-            stmt.assigns.filter(|slot| inference.body.slots[slot.index()].flags.contains(SlotFlags::BOXED))
+        if let (Some(("setfield!", _)), &[_, Operand::Slot(slot), ..]) = (standard_call(inference, at), inference.body.operands_of(stmt))
+            && inference.body.slots[slot.index()].flags.contains(SlotFlags::BOXED)
+            && boxes.insert(slot)
         {
             add(at, None, Fault::BoxedCapture(slot));
         }

@@ -153,7 +153,7 @@ impl Examiner<'_> {
     fn globals(&mut self, at: usize) {
         for (global, operand) in fault::globals_read(self.inference, at) {
             if fault::is_undefined(self.db, global) {
-                self.report(at, operand, Fault::UndefinedGlobal(global).into(), true);
+                self.report(at, operand, Fault::UndefinedGlobal { global, is_qualified: operand.is_none() }.into(), true);
             }
         }
     }

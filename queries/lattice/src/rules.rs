@@ -24,7 +24,7 @@ pub use reflection::typename_of;
 use types::{Builtin, Ty};
 
 use crate::facts::{
-    FactList, const_bool, const_symbol, ends_in_vararg, may_be, unwrap_vararg, widen_alias, widen_conditional,
+    FactList, const_bool, const_symbol, ends_in_vararg, may_be, singleton_value, unwrap_vararg, widen_alias, widen_conditional,
     widen_slot_wrapper, widenconst,
 };
 use crate::join::tmerge;
@@ -82,9 +82,8 @@ pub fn builtin_call(builtin: Builtin, arguments: &[Fact]) -> Summary {
     } else if builtin == Builtin::Tuple {
         Verdict::sure(tuple_of(arguments))
     } else if ends_in_vararg(arguments) {
-        apply_to_unknown_count(builtin, arguments, arity)
-    } else if arity.contains(&arguments.len()) {
-        apply(builtin, arguments)
+        apply_to_unknown_count(builtin, arguments, arity)} else if arity.contains(&arguments.len()) {
+        apply(builtin, as_constants(builtin, arguments).as_deref().unwrap_or(arguments))
     } else {
         Verdict::THROWS
     };
@@ -94,6 +93,18 @@ pub fn builtin_call(builtin: Builtin, arguments: &[Fact]) -> Summary {
         _ => verdict.with(standing),
     };
     verdict.summary(if verdict.effects.is_nothrow() { Ty::BOTTOM } else { exception(builtin, arguments) })
+}
+
+/// The arguments of a builtin that folds, where each has one possible value but is not yet spelled as a constant.
+fn as_constants(builtin: Builtin, arguments: &[Fact]) -> Option<FactList> {
+    use Builtin as B;
+    let folds = matches!(builtin, B::Egal | B::Subtype | B::TypeAssert | B::ApplyType | B::FieldType | B::Svec);
+    let constant = |&argument: &Fact| match argument {
+        Fact::Const(_) => Some(argument),
+        Fact::Type(_) => singleton_value(argument).map(Fact::Const),
+        _ => None,
+    };
+    (folds && arguments.iter().any(|argument| matches!(argument, Fact::Type(_)))).then(|| arguments.iter().map(constant).collect())?
 }
 
 fn exception(builtin: Builtin, arguments: &[Fact]) -> Ty {

@@ -81,7 +81,8 @@ fn first_reference(memory: Ty) -> Verdict {
         Some((TypeName::GENERIC_MEMORY, params)) if !memory.has_free_vars() => {
             Verdict::sure(Ty::data(TypeName::GENERIC_MEMORY_REF, params).rewrap(memory))
         }
-        _ => Verdict::new(TypeName::GENERIC_MEMORY_REF.wrapper(), subtype(memory, TypeName::GENERIC_MEMORY.wrapper())),
+        _ if !may_be(memory.into(), TypeName::GENERIC_MEMORY.wrapper()) => Verdict::THROWS,
+_ => Verdict::new(TypeName::GENERIC_MEMORY_REF.wrapper(), subtype(memory, TypeName::GENERIC_MEMORY.wrapper())),
     }
 }
 

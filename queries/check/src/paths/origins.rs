@@ -169,7 +169,11 @@ impl Origins {
                 Some(tested) == object && matches!(terms.call(source), Some(("getproperty" | "getfield", _)))
             }
             // `haskey(table, key)` before `get(table, key, nothing)`
-            _ => holds && arguments.len() > 1 && arguments.iter().all(|&argument| terms.contains(source, argument)),
+            _ => {
+                // Two literals of a mutable type are different objects, however alike they are written.
+                let is_literal = |argument| terms.constant(argument).is_some_and(|constant| constant.ty().is_mutable());
+                holds && arguments.len() > 1 && arguments.iter().all(|&argument| is_literal(argument) || terms.contains(source, argument))
+            }
         }
     }
 }
@@ -201,11 +205,11 @@ fn is_founded(terms: &Terms<'_>, at: usize, member: Ty) -> bool {
     let arguments = &operand_facts(inference, at)[1..];
     let types = || arguments.iter().map(|&argument| lattice::widenconst(argument));
     let is_in_arguments = types().any(|ty| mentions(ty, &|inner| inner == member));
-    let is_text = |ty: &Ty| ty.name().is_some_and(|name| name.name().as_str() == "SubString");
+    let is_text = |ty: &Ty| *ty == Ty::NOTHING || ty.unwrap_unionall().name().is_some_and(|name| name.name().as_str() == "SubString");
     let reads_part = holder(terms, terms.of_stmt(at)).is_some();
     let result = lattice::widenconst(inference.stmts[at].result);
     // Which groups of a regular expression always take part in a match is beyond its type.
-    if member == Ty::NOTHING && reads_part && result.members().len() == 2 && result.members().iter().any(is_text) {
+    if member == Ty::NOTHING && reads_part && result.members().iter().all(is_text) {
         return false;
     }
     let is_concrete = types().all(|ty| {

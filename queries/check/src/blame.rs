@@ -9,7 +9,7 @@ use types::{Ty, TypeName};
 
 use crate::fault::{self, Fault};
 use crate::paths::caught_statements;
-use crate::sites::{Home, Site, home, is_users, mentions, reachable, sites};
+use crate::sites::{Home, Site, home, is_users, mentions, operand_facts, reachable, sites};
 use crate::survey::Key;
 
 /// How many frames one search may look at.
@@ -68,7 +68,11 @@ impl Search<'_> {
         let mut found: Option<(usize, Cause)> = None;
         let mut has_other_end = false;
         for at in reachable(frame).filter(|&at| frame.stmts[at].result == Fact::BOTTOM) {
-            let own = || is_callers_fault.then(|| self.statement(frame, at, depth)).flatten();
+            let calls_itself = || operand_facts(frame, at).first() == frame.arguments.first();
+            let own = || {
+                let cause = (is_callers_fault || calls_itself()).then(|| self.statement(frame, at, depth))?;
+                cause.filter(|cause| is_callers_fault || fault::is_passed_on(frame, &cause.fault))
+            };
             match fault::of_keywords(frame, at).map(Cause::from).or_else(own) {
                 // A bounds check that may pass is no reason, though the call throws either way.
                 Some(cause) if found.as_ref().is_none_or(|(_, first)| matches!(first.fault, Fault::Bounds(..))) => {

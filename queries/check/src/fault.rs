@@ -3,11 +3,11 @@
 use infer::Db;
 use ir::{Fact, Global, Inference, MethodTable, Op, Operand, SlotId, Split, stmt_id};
 use smallvec::SmallVec;
-use types::{Const, GlobalRef, Symbol, Ty, TypeName, Value};
+use types::{Const, GlobalRef, Module, Symbol, Ty, Value};
 use world::BindingKind;
 
 use crate::Code;
-use crate::sites::{is_users_type, operand_facts, positional, reachable, standard_call};
+use crate::sites::{is_users_type, operand_facts, positional, reachable, standard_call, standard_name};
 
 /// It holds no positions and no text, so that it stays equal when code moves.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +29,10 @@ pub(crate) enum Fault {
         expected: Ty,
         got: Ty,
     },
-    UndefinedGlobal { global: Global, is_qualified: bool },
+    UndefinedGlobal {
+        global: Global,
+        is_qualified: bool,
+    },
     UndefinedLocal(SlotId),
     NoField(Ty, Symbol),
     ImmutableField(Ty, Option<Symbol>),
@@ -64,6 +67,12 @@ impl Fault {
     }
 }
 
+/// Whether the frame only fills in default arguments and calls on, so that a missing keyword is its caller's fault.
+pub(crate) fn is_passed_on(inference: &Inference, fault: &Fault) -> bool {
+    let function = |signature: Ty| signature.unwrap_unionall().params().first().copied();
+    matches!(*fault, Fault::MissingKeyword { signature, .. } if function(signature) == function(inference.specialization.instance.signature))
+}
+
 /// What a lookup without matches means; `None` where it waits for methods that others are meant to add.
 pub(crate) fn of_lookup(db: &dyn Db, table: MethodTable, split: &Split) -> Option<Fault> {
     let signature = split.signature;
@@ -76,6 +85,14 @@ pub(crate) fn of_lookup(db: &dyn Db, table: MethodTable, split: &Split) -> Optio
     let open_ended = |&argument: &Ty| match argument.unwrap_unionall().as_type_of_type() {
         Some(instance) if instance.is_var() && is_open(instance.upper_bound()) => Ty::TYPE,
         _ if is_open(argument) => Ty::ANY,
+        // A tag such as a `MIME` type, beside an unknown value, picks among the methods that others add.
+        _ if signature.params().contains(&Ty::ANY)
+            && !argument.params().is_empty()
+            && argument.is_singleton()
+            && argument.as_tuple().is_none() =>
+        {
+            Ty::ANY
+        }
         _ => argument,
     };
     let widened = Ty::tuple(&signature.params().iter().map(open_ended).collect::<SmallVec<[Ty; 6]>>());
@@ -178,7 +195,11 @@ fn failed_store(ty: Ty, name: Fact, value: Fact) -> Option<Fault> {
 pub(crate) fn of_keywords(inference: &Inference, at: usize) -> Option<Fault> {
     let signature = inference.specialization.instance.signature;
     let symbol = |fact: Fact| fact.as_const().and_then(Const::as_symbol);
-    match standard_call(inference, at)? {
+    let call = match standard_call(inference, at)? {
+        ("_apply_iterate", &[_, Fact::Const(function), ..]) => (standard_name(function)?, &[][..]),
+        call => call,
+    };
+    match call {
         ("kwerr", _) => {
             // The sorter asks for each of its keywords in turn.
             let asked = (0..inference.stmts.len()).filter_map(|at| match standard_call(inference, at)? {
@@ -253,17 +274,15 @@ pub(crate) fn is_undefined(db: &dyn Db, global: Global) -> bool {
 /// Whether the frame is a constructor that Julia wrote, which does nothing but convert and store its arguments.
 pub(crate) fn is_default_constructor(inference: &Inference) -> bool {
     let signature = inference.specialization.instance.method.signature.unwrap_unionall();
-    let is_constructor =
-        signature.params().first().is_some_and(|function| function.unwrap_unionall().name() == Some(TypeName::TYPE));
+    let constructed = signature.params().first().and_then(|function| function.unwrap_unionall().as_type_of_type());
+    let Some(name) = constructed.and_then(|ty| ty.upper_bound().unwrap_unionall().name()) else { return false };
     let is_plumbing = |operand: &Operand| match *operand {
-        Operand::Global(global) => matches!(global.module, types::Module::CORE | types::Module::BASE),
+        Operand::Global(global) => global.name == name.name() || matches!(global.module, Module::CORE | Module::BASE),
         Operand::Const(constant) => {
-            constant.as_int().is_some()
-                || constant.as_type().is_some()
-                || crate::sites::standard_name(constant).is_some()
+            constant.as_int().is_some() || constant.as_type().is_some() || standard_name(constant).is_some()
         }
         _ => true,
     };
     let creates = inference.body.stmts.values().any(|stmt| stmt.op == Op::New);
-    is_constructor && creates && inference.body.operands.iter().all(is_plumbing)
+    creates && inference.body.operands.iter().all(is_plumbing)
 }

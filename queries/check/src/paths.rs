@@ -6,6 +6,7 @@
 
 mod knowledge;
 mod origins;
+mod regions;
 mod terms;
 
 use infer::Db;
@@ -16,6 +17,8 @@ use types::{Const, Ty};
 
 use self::knowledge::Knowledge;
 use self::origins::Origins;
+pub(crate) use self::regions::caught_statements;
+use self::regions::flood;
 use self::terms::{Term, Terms};
 use crate::sites::{Site, operand_facts, reachable};
 
@@ -219,49 +222,4 @@ impl Search<'_> {
         }
         Some(state)
     }
-}
-
-/// A set of statements.
-#[derive(Default)]
-pub(crate) struct Statements(Vec<bool>);
-
-impl Statements {
-    pub(crate) fn contains(&self, at: usize) -> bool {
-        self.0.get(at) == Some(&true)
-    }
-}
-
-/// The statements that can be reached from `start`, through those that are `is_open`.
-fn flood(inference: &Inference, start: usize, is_open: impl Fn(usize) -> bool) -> Statements {
-    let mut reached = vec![false; inference.stmts.len()];
-    let mut pending = vec![start];
-    while let Some(at) = pending.pop() {
-        if at < reached.len()
-            && inference.stmts[at].is_reachable
-            && is_open(at)
-            && !std::mem::replace(&mut reached[at], true)
-        {
-            let op = inference.body.stmts[stmt_id(at)].op;
-            pending.extend(op.jump_target().map(index_of));
-            pending.extend((op.falls_through() && inference.stmts[at].result != Fact::BOTTOM).then_some(at + 1));
-        }
-    }
-    Statements(reached)
-}
-
-/// The statements in a `try` whose `catch` can end without throwing again.
-pub(crate) fn caught_statements(inference: &Inference) -> Statements {
-    let body = &inference.body;
-    let mut caught = Statements::default();
-    for at in reachable(inference).filter(|&at| body.stmts[stmt_id(at)].op == Op::PopException) {
-        let &[token @ Operand::Ssa(enter)] = body.operands_of(&body.stmts[stmt_id(at)]) else { continue };
-        let stays = |at: usize| {
-            let stmt = &body.stmts[stmt_id(at)];
-            stmt.op != Op::Leave || !body.operands_of(stmt).contains(&token)
-        };
-        caught.0.resize(inference.stmts.len(), false);
-        let protected = flood(inference, index_of(enter) + 1, stays);
-        caught.0.iter_mut().zip(protected.0).for_each(|(caught, protected)| *caught |= protected);
-    }
-    caught
 }

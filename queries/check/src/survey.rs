@@ -132,6 +132,10 @@ fn findings(db: &dyn Db, inference: &Inference) -> Vec<Finding> {
             examiner.operation(at);
         }
     }
+    // The value of a constant is computed when it is loaded, so what might have gone wrong there has not.
+    if inference.body.stmts.values().any(|stmt| stmt.op == Op::DeclareConst) {
+        examiner.findings.retain(|finding| finding.is_certain);
+    }
     examiner.findings
 }
 
@@ -153,7 +157,12 @@ impl Examiner<'_> {
     fn globals(&mut self, at: usize) {
         for (global, operand) in fault::globals_read(self.inference, at) {
             if fault::is_undefined(self.db, global) {
-                self.report(at, operand, Fault::UndefinedGlobal { global, is_qualified: operand.is_none() }.into(), true);
+                self.report(
+                    at,
+                    operand,
+                    Fault::UndefinedGlobal { global, is_qualified: operand.is_none() }.into(),
+                    true,
+                );
             }
         }
     }
@@ -213,9 +222,10 @@ impl Examiner<'_> {
             _ => None,
         };
         let causes: Vec<_> = sites.iter().map(cause_of).collect();
-        let all_fail = sites.iter().zip(&causes).all(|(site, cause)| site.always_throws() && cause.is_some());
+        let all_fail = inference.stmts[at].result == Fact::BOTTOM
+            && sites.iter().zip(&causes).all(|(site, cause)| site.always_throws() && cause.is_some());
         for (site, cause) in sites.iter().zip(causes) {
-            let Some(cause) = cause else { continue };
+            let Some(cause) = cause.filter(|cause| !fault::is_passed_on(inference, &cause.fault)) else { continue };
             if all_fail || !site.is_arm {
                 return self.report(at, None, cause, site.always_throws());
             }

@@ -172,7 +172,9 @@ impl Origins {
             _ => {
                 // Two literals of a mutable type are different objects, however alike they are written.
                 let is_literal = |argument| terms.constant(argument).is_some_and(|constant| constant.ty().is_mutable());
-                holds && arguments.len() > 1 && arguments.iter().all(|&argument| is_literal(argument) || terms.contains(source, argument))
+                holds
+                    && arguments.len() > 1
+                    && arguments.iter().all(|&argument| is_literal(argument) || terms.contains(source, argument))
             }
         }
     }
@@ -199,29 +201,58 @@ fn definition(terms: &Terms<'_>, term: Term) -> Term {
     }
 }
 
-/// Whether the call at `at` has `member` in its result for a better reason than that an argument is abstract.
+/// Whether the call at `at` has `member` in its result for a better reason than that its type says too little.
 fn is_founded(terms: &Terms<'_>, at: usize, member: Ty) -> bool {
     let inference = terms.inference;
-    let arguments = &operand_facts(inference, at)[1..];
-    let types = || arguments.iter().map(|&argument| lattice::widenconst(argument));
-    let is_in_arguments = types().any(|ty| mentions(ty, &|inner| inner == member));
-    let is_text = |ty: &Ty| *ty == Ty::NOTHING || ty.unwrap_unionall().name().is_some_and(|name| name.name().as_str() == "SubString");
-    let reads_part = holder(terms, terms.of_stmt(at)).is_some();
-    let result = lattice::widenconst(inference.stmts[at].result);
-    // Which groups of a regular expression always take part in a match is beyond its type.
-    if member == Ty::NOTHING && reads_part && result.members().iter().all(is_text) {
-        return false;
+    let call = terms.of_stmt(at);
+    let types = || operand_facts(inference, at)[1..].iter().map(|&argument| lattice::widenconst(argument));
+    let is_absence = member == Ty::NOTHING || is_named(member, "Missing");
+    let mut members = lattice::widenconst(inference.stmts[at].result).members().iter();
+    match terms.call(call) {
+        // Which groups of a regular expression always take part in a match is beyond its type.
+        Some(("getindex" | "getfield" | "first" | "last", _))
+            if members.all(|&ty| ty == Ty::NOTHING || is_named(ty, "SubString")) =>
+        {
+            return false;
+        }
+        // Code that passes a position to `iterate` has usually compared it with the end.
+        Some(("iterate", [_, _])) => return false,
+        // In a table of mixed values, a constant key decides the type.
+        Some(("getindex" | "get", &[_, key, ..])) if !is_absence && terms.constant(key).is_some() => return false,
+        // What a closure reads may have been tested before the closure was made.
+        _ if holder(terms, call).is_some() && terms.contains(call, terms.of_slot(SlotId(0))) && is_closure(terms) => {
+            return false;
+        }
+        Some(("getproperty", &[_, name])) if terms.constant(name).is_some() => return true,
+        _ => {}
     }
-    let is_concrete = types().all(|ty| {
-        ty.members().iter().all(|&member| member.is_dispatch_element() && !mentions(member, &|inner| inner == Ty::ANY))
-    });
-    let is_field = matches!(terms.call(terms.of_stmt(at)), Some(("getproperty" | "getfield", &[_, name])) if terms.constant(name).is_some());
-    let is_unanimous = || {
-        let agrees = |site: &Site<'_>| {
-            let mut results = site.callees.iter().map(|callee| callee.result).filter(|&result| result != Fact::BOTTOM);
-            site.callees.len() < 2 || results.all(|result| lattice::may_be(result, member))
+    if is_named(member, "Missing") {
+        // Comparisons of unknown values all admit `missing`, so something in sight must really hold one.
+        let holds_missing = |&fact: &Fact| {
+            let ty = lattice::widenconst(fact);
+            mentions(ty, &|inner| inner == member) && ty != Ty::union(&[member, Ty::BOOL])
         };
-        sites(inference, at).iter().all(agrees)
+        return inference.operands.iter().any(holds_missing)
+            || inference.arguments.iter().any(|&argument| lattice::widenconst(argument).members().contains(&member))
+            || sites(inference, at)
+                .iter()
+                .flat_map(|site| site.callees)
+                .any(|callee| is_users(callee.instance.method))
+                && inference.specialization.instance.signature.is_dispatch_tuple();
+    }
+    let is_exact = |ty: Ty| ty.is_dispatch_element() && !mentions(ty, &|inner| inner == Ty::ANY);
+    let is_unanimous = |site: &Site<'_>| {
+        let mut results = site.callees.iter().map(|callee| callee.result).filter(|&result| result != Fact::BOTTOM);
+        site.callees.len() < 2 || results.all(|result| lattice::may_be(result, member))
     };
-    is_concrete || (is_in_arguments || is_field || member == Ty::NOTHING) && is_unanimous()
+    member.is_dispatch_element() && types().all(|ty| ty.members().iter().all(|&member| is_exact(member)))
+        || member == Ty::NOTHING && sites(inference, at).iter().all(is_unanimous)
+}
+
+fn is_named(ty: Ty, name: &str) -> bool {
+    ty.unwrap_unionall().name().is_some_and(|own| own.name().as_str() == name)
+}
+
+fn is_closure(terms: &Terms<'_>) -> bool {
+    terms.inference.arguments.first().is_some_and(|&function| lattice::le(function, Ty::FUNCTION.into()))
 }

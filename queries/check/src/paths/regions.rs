@@ -1,0 +1,68 @@
+//! Sets of statements: what can be reached from somewhere, and what a `try` protects.
+
+use ir::{Fact, Inference, Op, Operand, StmtId, index_of, stmt_id};
+
+use crate::sites::{operand_facts, reachable};
+
+/// A set of statements.
+#[derive(Default)]
+pub(crate) struct Statements(Vec<bool>);
+
+impl Statements {
+    pub(crate) fn contains(&self, at: usize) -> bool {
+        self.0.get(at) == Some(&true)
+    }
+}
+
+/// The statements that can be reached from `start`, through those that are `is_open`.
+pub(super) fn flood(inference: &Inference, start: usize, is_open: impl Fn(usize) -> bool) -> Statements {
+    let mut reached = vec![false; inference.stmts.len()];
+    let mut pending = vec![start];
+    while let Some(at) = pending.pop() {
+        if at < reached.len()
+            && inference.stmts[at].is_reachable
+            && is_open(at)
+            && !std::mem::replace(&mut reached[at], true)
+        {
+            let op = inference.body.stmts[stmt_id(at)].op;
+            pending.extend(op.jump_target().map(index_of));
+            pending.extend((op.falls_through() && inference.stmts[at].result != Fact::BOTTOM).then_some(at + 1));
+        }
+    }
+    Statements(reached)
+}
+
+/// The statements in a `try` whose `catch` can end without throwing again.
+pub(crate) fn caught_statements(inference: &Inference) -> Statements {
+    let body = &inference.body;
+    let mut caught = Statements::default();
+    for at in reachable(inference).filter(|&at| body.stmts[stmt_id(at)].op == Op::PopException) {
+        let &[token @ Operand::Ssa(enter)] = body.operands_of(&body.stmts[stmt_id(at)]) else { continue };
+        if is_test_harness(inference, enter, at) {
+            continue;
+        }
+        let stays = |at: usize| {
+            let stmt = &body.stmts[stmt_id(at)];
+            stmt.op != Op::Leave || !body.operands_of(stmt).contains(&token)
+        };
+        caught.0.resize(inference.stmts.len(), false);
+        let protected = flood(inference, index_of(enter) + 1, stays);
+        caught.0.iter_mut().zip(protected.0).for_each(|(caught, protected)| *caught |= protected);
+    }
+    caught
+}
+
+/// Whether the handler that ends at `end` is one of `@test` or `@testset`, which catch errors only to report them.
+fn is_test_harness(inference: &Inference, enter: StmtId, end: usize) -> bool {
+    let Some(handler) = inference.body.stmts[enter].op.jump_target() else { return false };
+    let called_from_test = |at: usize| {
+        let function = operand_facts(inference, at).first()?.as_const()?;
+        let name = function.as_type().unwrap_or_else(|| function.ty()).name()?;
+        let is_call = inference.body.stmts[stmt_id(at)].op == Op::Call;
+        (is_call && name.module().name().as_str() == "Test").then(|| name.name().as_str())
+    };
+    // `@test_throws` and `@test_broken` differ from `@test` only in the function that judges the outcome.
+    let judge = || (end..inference.stmts.len()).filter_map(called_from_test).find(|name| name.starts_with("#do_"));
+    let mut in_handler = (index_of(handler)..end).filter_map(called_from_test).peekable();
+    in_handler.peek().is_some() && (!in_handler.any(|name| name == "Threw") || judge() == Some("#do_test"))
+}

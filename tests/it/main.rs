@@ -7,6 +7,7 @@ mod invalidation;
 mod loading;
 mod lookup;
 mod lowering;
+mod optimizer;
 mod precompiled;
 mod programs;
 mod random_edits;

@@ -20,8 +20,10 @@ mod promote;
 mod simplify;
 
 use std::cell::RefCell;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use ir::ssa::{Function, InstId};
+use ir::ssa::{BlockId, Function, InstId};
 use ir::{CallInfo, Effects, Fact, Inference, Instance, Method, MethodDef, Target};
 use triomphe::Arc;
 
@@ -70,6 +72,8 @@ pub struct Refinement {
     pub insts: Box<[(Fact, Effects)]>,
     /// The calls that were resolved again, in ascending order.
     pub calls: Vec<(InstId, CallInfo)>,
+    /// What blocks return, in ascending order. Tests on the way may have narrowed it.
+    pub returns: Vec<(BlockId, Fact)>,
 }
 
 /// Gives nothing where there is no code, or code that only makes sense at top level.
@@ -148,9 +152,13 @@ fn check(function: &Function, pass: &str) {
     }
 }
 
-/// With `JULIENNE_VERIFY` set, as it is for the tests, the verifier runs after every pass.
+static IS_VERIFYING: LazyLock<AtomicBool> = LazyLock::new(|| std::env::var_os("JULIENNE_VERIFY").is_some().into());
+
+/// From now on the verifier runs after every pass, and a violation panics. Setting `JULIENNE_VERIFY` does the same.
+pub fn verify_every_pass() {
+    IS_VERIFYING.store(true, Ordering::Relaxed);
+}
+
 fn is_verifying() -> bool {
-    static IS_VERIFYING: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| std::env::var_os("JULIENNE_VERIFY").is_some());
-    *IS_VERIFYING
+    IS_VERIFYING.load(Ordering::Relaxed)
 }

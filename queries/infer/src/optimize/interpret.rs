@@ -9,6 +9,7 @@ use opt::Refinement;
 use smallvec::SmallVec;
 use types::Ty;
 
+use super::guards::Guards;
 use crate::frame::FactList;
 use crate::{Evaluator, Site};
 
@@ -17,6 +18,7 @@ const MAX_SWEEPS: usize = 200;
 
 pub(super) struct Interpretation<'a> {
     function: &'a Function,
+    guards: Guards,
     arguments: FactList,
     insts: Box<[(Fact, Effects)]>,
     calls: Vec<(InstId, CallInfo)>,
@@ -37,6 +39,7 @@ pub(super) fn run<'a>(
     let narrowed = arguments.iter().zip(&function.arguments).map(|(&new, &old)| at_most(plain(new), old));
     let mut state = Interpretation {
         function,
+        guards: if function.is_stale { Guards::of(function) } else { Guards::default() },
         arguments: narrowed.collect(),
         insts: vec![(Fact::BOTTOM, Effects::TOTAL); function.insts.len()].into(),
         calls: Vec::new(),
@@ -64,11 +67,15 @@ pub(super) fn run<'a>(
 
 impl Interpretation<'_> {
     pub fn result(&self) -> Fact {
-        let blocks = self.function.blocks.values().zip(&self.blocks);
-        joined(blocks.filter_map(|(block, (_, [completes, _]))| match block.exit {
-            Exit::Return(value) if *completes => Some(self.fact_of(value)),
+        joined(self.returns().map(|(_, fact)| fact))
+    }
+
+    fn returns(&self) -> impl Iterator<Item = (BlockId, Fact)> {
+        let blocks = self.function.blocks.iter().zip(&self.blocks);
+        blocks.filter_map(|((id, block), (_, [completes, _]))| match block.exit {
+            Exit::Return(value) if *completes => Some((id, self.fact_in(id, value))),
             _ => None,
-        }))
+        })
     }
 
     /// Which of throwing and undefined behaviour nothing that still runs can do.
@@ -90,7 +97,12 @@ impl Interpretation<'_> {
         self.calls.reverse();
         self.calls.sort_by_key(|&(id, _)| id);
         self.calls.dedup_by_key(|&mut (id, _)| id);
-        Refinement { insts: self.insts, calls: self.calls }
+        let returns = if self.function.is_stale { self.returns().collect() } else { Vec::new() };
+        Refinement { insts: self.insts, calls: self.calls, returns }
+    }
+
+    fn fact_in(&self, block: BlockId, value: Value) -> Fact {
+        self.guards.narrow(self.function, block, value, self.fact_of(value))
     }
 
     fn fact_of(&self, value: Value) -> Fact {
@@ -149,18 +161,20 @@ impl Interpretation<'_> {
         let fact = match inst.kind {
             Kind::Phi => {
                 let arriving = incoming(operands).filter(|&(from, _)| self.is_taken(from, block));
-                arriving.fold(self.insts[index_of(id)].0, |joined, (_, value)| join(joined, self.fact_of(value)))
+                arriving
+                    .fold(self.insts[index_of(id)].0, |joined, (from, value)| join(joined, self.fact_in(from, value)))
             }
             Kind::Load(cell) => self.cells[cell.0 as usize],
             Kind::Store(cell) => {
-                let joined = join(self.cells[cell.0 as usize], self.fact_of(operands[0]));
+                let joined = join(self.cells[cell.0 as usize], self.fact_in(block, operands[0]));
                 self.has_grown |= std::mem::replace(&mut self.cells[cell.0 as usize], joined) != joined;
                 inst.fact
             }
             _ => {
                 let has_news =
                     |operand: &Value| operand.as_inst().is_some_and(|it| self.sweeps[index_of(it)].0 > last_visit);
-                return (last_visit == 0 || operands.iter().any(has_news)).then(|| self.evaluate(evaluator, id, inst));
+                return (last_visit == 0 || operands.iter().any(has_news))
+                    .then(|| self.evaluate(evaluator, block, id, inst));
             }
         };
         Some((at_most(fact, inst.fact), inst.effects))
@@ -171,9 +185,9 @@ impl Interpretation<'_> {
         sides.into_iter().any(|(successor, is_taken)| is_taken && successor == to)
     }
 
-    fn evaluate(&mut self, evaluator: &mut Evaluator<'_>, id: InstId, inst: &Inst) -> (Fact, Effects) {
+    fn evaluate(&mut self, evaluator: &mut Evaluator<'_>, block: BlockId, id: InstId, inst: &Inst) -> (Fact, Effects) {
         let operands = self.function.operands_of(inst);
-        let facts: FactList = operands.iter().map(|&operand| self.fact_of(operand)).collect();
+        let facts: FactList = operands.iter().map(|&operand| self.fact_in(block, operand)).collect();
         let is_as_before = operands.iter().zip(&facts).all(|(&operand, &fact)| self.function.fact_of(operand) == fact);
         let was_visited = self.sweeps[index_of(id)].1 > 0;
         if is_as_before && !inst.flags.contains(Flags::STALE) {

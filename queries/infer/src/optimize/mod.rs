@@ -4,6 +4,7 @@
 //! falls back to knowing nothing: recursion is not inlined and refines no summary, wherever the cycle was entered.
 
 mod compile;
+mod guards;
 mod interpret;
 mod pipeline;
 mod prospects;

@@ -68,7 +68,7 @@ impl Builder<'_> {
                 }
             }
             self.buffers.copied_blocks[first_block + index_of(id)].end = self.current;
-            self.copy_exit(&source, block.exit, &mut arrivals);
+            self.copy_exit(&source, id, &mut arrivals);
         }
         for phi in phis {
             self.complete_phi(&source, phi);
@@ -129,9 +129,15 @@ impl Builder<'_> {
     }
 
     #[inline]
-    fn copy_exit(&mut self, source: &Source<'_>, exit: Exit, arrivals: &mut Arrivals) {
+    fn copy_exit(&mut self, source: &Source<'_>, id: BlockId, arrivals: &mut Arrivals) {
+        let exit = source.function.blocks[id].exit;
+        let mut operand = exit.operand().map_or(Value::Undefined, |value| self.copied_value(source, value));
+        if let Some(Refinement { returns, .. }) = source.refinement
+            && let Ok(position) = returns.binary_search_by_key(&id, |&(block, _)| block)
+        {
+            operand = self.narrow(operand, returns[position].1);
+        }
         let Some(block) = self.current.take() else { return };
-        let operand = exit.operand().map_or(Value::Undefined, |value| self.copied_value(source, value));
         let exit = match (exit, operand) {
             (Exit::Return(_), _) => return arrivals.push((block, operand)),
             (Exit::Branch { if_true: target, .. }, Value::TRUE)

@@ -67,7 +67,7 @@ pub fn apply_type(head: Ty, params: &[Ty]) -> Result<Ty, ApplyError> {
 
 fn apply_unionall(head: Ty, params: &[Ty]) -> Result<Ty, ApplyError> {
     params.iter().try_for_each(|&param| check_parameter("Type", param))?;
-    let name = head.unwrap_unionall().name();
+    let name = head.head();
     if let Some(name) = name
         && name.wrapper() == head
         && name.parameters().len() == params.len()
@@ -125,7 +125,9 @@ fn check_data(name: TypeName, params: &[Ty]) -> Checked {
     let vars = name.parameters();
     vars.iter().zip(params).try_for_each(|(&var, &param)| check_bounds(Some(name), var, param, vars, params))?;
     match (name, params) {
-        (TypeName::NAMED_TUPLE, &[names, types]) if !names.is_var() => check_named_tuple(names, types),
+        (TypeName::NAMED_TUPLE, &[names, types]) if !names.is_var() && !types.is_var() => {
+            check_named_tuple(names, types)
+        }
         _ => Ok(()),
     }
 }

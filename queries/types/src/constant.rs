@@ -4,11 +4,12 @@ use std::fmt;
 use std::hash::Hasher;
 use std::num::NonZeroU32;
 use std::sync::Once;
+use std::sync::atomic::AtomicU32;
 
 use rustc_hash::FxHasher;
 
 use crate::intern::IndexSet;
-use crate::slots::Slots;
+use crate::slots::{Slots, cached_handle};
 use crate::{Builtin, Intrinsic, Symbol, Ty, Value};
 
 /// A value that lives for ever. Equal handles are `===` in Julia.
@@ -27,8 +28,17 @@ impl Const {
     pub const TRUE: Self = Self::at(3);
 
     pub fn new(value: Value) -> Self {
-        reserve_well_known();
-        find_or_add(&value)
+        static SMALL_INTEGERS: [AtomicU32; 256] = [const { AtomicU32::new(0) }; 256];
+        let intern = || {
+            reserve_well_known();
+            find_or_add(&value).0
+        };
+        match value {
+            Value::Bits(Ty::BOOL, bits @ (0 | 1)) => Self::bool(bits == 1),
+            Value::Bits(Ty::INT64, bits @ 0..256) => Self(cached_handle(&SMALL_INTEGERS[bits as usize], intern)),
+            Value::Type(ty) => Self(cached_handle(&ty.node().constant, intern)),
+            _ => Self(intern()),
+        }
     }
 
     pub const fn bool(value: bool) -> Self {

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use crate::ty::Property;
 use crate::{Symbol, Ty, TyKind, TypeName};
 
 impl Ty {
@@ -37,6 +38,7 @@ impl Ty {
                 Some(elements) if types.field_count() == Some(self.field_names().len()) => elements,
                 _ => &[],
             },
+            Some((name, _)) if name.info().field_names.is_empty() => &[],
             Some((name, params)) => match name.declared_field_types() {
                 Some(declared) if !params.is_empty() => cached::<Box<_>>(&self.derived().field_types, || {
                     declared.iter().map(|field| field.substitute(name.parameters(), params)).collect()
@@ -61,6 +63,7 @@ impl Ty {
     }
 
     /// Those of a struct or of a `NamedTuple` whose names are known; a tuple has none.
+    #[inline]
     pub fn field_names(self) -> &'static [Symbol] {
         match self.as_data() {
             None | Some((TypeName::TUPLE, _)) => &[],
@@ -73,6 +76,7 @@ impl Ty {
     }
 
     /// Counted from 0.
+    #[inline]
     pub fn field_index(self, name: Symbol) -> Option<usize> {
         self.field_names().iter().position(|&field| field == name)
     }
@@ -90,7 +94,12 @@ impl Ty {
     }
 
     /// False where no value can have this type, as for a struct with a field of type `Union{}`.
+    #[inline]
     pub fn has_concrete_subtype(self) -> bool {
+        self.property(Property::HasConcreteSubtype, || self.may_have_values())
+    }
+
+    fn may_have_values(self) -> bool {
         match *self.kind() {
             TyKind::Bottom | TyKind::Value(_) => false,
             TyKind::Var(_) | TyKind::Vararg { .. } => true,
@@ -108,6 +117,7 @@ impl Ty {
     }
 
     /// Julia's `ismutationfree`: nothing that can be written is reachable from a value of this type.
+    #[inline]
     pub fn is_mutation_free(self) -> bool {
         let holds_for =
             |name: TypeName| !name.is_mutable() || name.info().const_fields.len() == name.info().field_names.len();
@@ -118,16 +128,17 @@ impl Ty {
             TypeName::GENERIC_MEMORY | TypeName::SIMPLE_VECTOR => Some(false),
             name => (name.is_abstract() || !holds_for(name)).then_some(false),
         };
-        *cached(&self.derived().is_mutation_free, || self.holds_throughout(&known, &mut Vec::new()))
+        self.property(Property::MutationFree, || self.holds_throughout(&known, &mut Vec::new()))
     }
 
     /// Julia's `isidentityfree`: `===` on values of this type compares no address.
+    #[inline]
     pub fn is_identity_free(self) -> bool {
         let known = |ty: Ty| match ty.name()? {
             TypeName::SYMBOL | TypeName::STRING | TypeName::SIMPLE_VECTOR | TypeName::MODULE => Some(true),
             name => (name.is_abstract() || name.is_mutable()).then_some(false),
         };
-        *cached(&self.derived().is_identity_free, || self.holds_throughout(&known, &mut Vec::new()))
+        self.property(Property::IdentityFree, || self.holds_throughout(&known, &mut Vec::new()))
     }
 
     /// Whether a property holds for every type reachable through fields. `known` decides it without fields.

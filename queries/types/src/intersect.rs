@@ -5,8 +5,9 @@ mod unknowns;
 
 use smallvec::SmallVec;
 
+use crate::memo::Memo;
 use crate::subtype::Elements;
-use crate::{StaticParams, Ty, TyKind, TypeName, memo, subtype, subtype_with_env};
+use crate::{StaticParams, Ty, TyKind, TypeName, subtype, subtype_with_env};
 use meet::Meet;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,8 +24,8 @@ pub struct Intersection {
 /// types is never a union.
 pub fn intersect(a: Ty, b: Ty) -> Ty {
     let common = intersect_closed(close(a), close(b));
-    let is_tuple = |ty: Ty| ty.unwrap_unionall().as_tuple().is_some();
-    if common.unwrap_unionall().is_union() && is_tuple(a) && is_tuple(b) {
+    let is_tuple = |ty: Ty| ty.head() == Some(TypeName::TUPLE);
+    if is_tuple(a) && is_tuple(b) && common.unwrap_unionall().is_union() {
         return merge_tuples(common).unwrap_or(b);
     }
     common
@@ -65,7 +66,7 @@ fn intersect_closed(a: Ty, b: Ty) -> Ty {
         _ if a == b => a,
         (Ty::ANY, other) | (other, Ty::ANY) => other,
         _ if are_plainly_disjoint(a, b) => Ty::BOTTOM,
-        _ => memo::INTERSECTION.ty(a, b, || intersect_by_parts(a, b)),
+        _ => Memo::Intersection.ty(a, b, || intersect_by_parts(a, b)),
     }
 }
 
@@ -94,13 +95,13 @@ fn is_indivisible(ty: Ty) -> bool {
 /// A cheap test by the names of the types, and of a tuple's elements.
 #[inline]
 fn are_plainly_disjoint(a: Ty, b: Ty) -> bool {
-    match (*a.unwrap_unionall().kind(), *b.unwrap_unionall().kind()) {
-        (TyKind::Bottom, _) | (_, TyKind::Bottom) => true,
-        (TyKind::Data { name: TypeName::TUPLE, params: a }, TyKind::Data { name: TypeName::TUPLE, params: b }) => {
-            have_plainly_disjoint_elements(Elements::of(a), Elements::of(b))
+    match (a.head(), b.head()) {
+        (Some(TypeName::TUPLE), Some(TypeName::TUPLE)) => {
+            let [a, b] = [a, b].map(|tuple| Elements::of(tuple.unwrap_unionall().params()));
+            have_plainly_disjoint_elements(a, b)
         }
-        (TyKind::Data { name: a, .. }, TyKind::Data { name: b, .. }) => !a.descends_from(b) && !b.descends_from(a),
-        _ => false,
+        (Some(a), Some(b)) => !a.descends_from(b) && !b.descends_from(a),
+        _ => a == Ty::BOTTOM || b == Ty::BOTTOM,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use crate::ty::Property;
 use crate::{Ty, TyKind, TypeName, Value};
 
 const POINTER_SIZE: u32 = 8;
@@ -61,6 +62,7 @@ impl Ty {
         let name = self.name()?;
         let has_fields = !name.info().field_names.is_empty();
         if has_fields && name.declared_field_types().is_none() || IN_PROGRESS.with_borrow(|all| all.contains(&self)) {
+            crate::memo::note_incomplete_definition();
             return None;
         }
         IN_PROGRESS.with_borrow_mut(|all| all.push(self));
@@ -94,13 +96,13 @@ impl Ty {
     /// Julia's `isbitstype`.
     #[inline]
     pub fn is_bits(self) -> bool {
-        self.plain_layout().is_some_and(|layout| layout.is_bits)
+        self.property(Property::Bits, || self.plain_layout().is_some_and(|layout| layout.is_bits))
     }
 
     /// Julia's `issingletontype`.
     #[inline]
     pub fn is_singleton(self) -> bool {
-        self.plain_layout().is_some_and(|layout| layout.is_bits && layout.size == 0)
+        self.property(Property::Singleton, || self.is_bits() && self.layout().is_some_and(|layout| layout.size == 0))
     }
 
     /// The only value of a singleton type.
@@ -119,13 +121,14 @@ impl Ty {
         let is_pointer = |field: &Ty| field.is_unionall() || field.is_abstract() || field.is_mutable();
         let may_be_plain = may_be_inline(name)
             && (name == TypeName::TUPLE
-                || !name
-                    .declared_field_types()
-                    .unwrap_or(&[])
-                    .iter()
-                    .any(|f| *f != Ty::TYPE_OF_BOTTOM && is_pointer(f)));
+                || !declared_fields(name).iter().any(|f| *f != Ty::TYPE_OF_BOTTOM && is_pointer(f)));
         may_be_plain.then(|| self.layout()).flatten()
     }
+}
+
+/// A definition without fields is complete without their types.
+fn declared_fields(name: TypeName) -> &'static [Ty] {
+    if name.info().field_names.is_empty() { &[] } else { name.declared_field_types().unwrap_or(&[]) }
 }
 
 fn may_be_inline(name: TypeName) -> bool {
@@ -142,7 +145,7 @@ fn may_be_inline(name: TypeName) -> bool {
     match name {
         TypeName::TUPLE | TypeName::NAMED_TUPLE => true,
         TypeName::UNION | TypeName::UNION_ALL | TypeName::TYPEOF_VARARG => false,
-        _ => !name.is_mutable() && !name.declared_field_types().unwrap_or(&[]).iter().any(|&field| holds(field, name)),
+        _ => !name.is_mutable() && !declared_fields(name).iter().any(|&field| holds(field, name)),
     }
 }
 

@@ -1,5 +1,6 @@
 //! A table from dense indices to leaked data, read with one load.
 
+use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
 /// Meant for a `static`: it starts as zeros, so pages that are never used cost no memory.
@@ -26,4 +27,14 @@ impl<T: Sync, const CAPACITY: usize> Slots<T, CAPACITY> {
         self.slots[index as usize].store(Box::into_raw(Box::new(make(index))), Ordering::Release);
         index
     }
+}
+
+/// The handle in `cell`, which holds 0 until `intern` has been asked.
+#[inline]
+pub(crate) fn cached_handle(cell: &AtomicU32, intern: impl FnOnce() -> NonZeroU32) -> NonZeroU32 {
+    NonZeroU32::new(cell.load(Ordering::Acquire)).unwrap_or_else(|| {
+        let handle = intern();
+        cell.store(handle.get(), Ordering::Release);
+        handle
+    })
 }

@@ -6,15 +6,16 @@
 
 use smallvec::SmallVec;
 
+use crate::memo::Memo;
 use crate::subtype::Elements;
-use crate::{Occurrences, Ty, TyKind, TypeName, equal, memo, subtype};
+use crate::{Occurrences, Ty, TyKind, TypeName, equal, subtype};
 
 /// Each rule may compare both ways, so nesting costs exponential time.
 const MAX_STEPS: u32 = 1_000_000;
 
 /// Julia's `morespecific` on signatures.
 pub fn more_specific(a: Ty, b: Ty) -> bool {
-    memo::SPECIFICITY.test(a, b, || {
+    Memo::Specificity.test(a, b, || {
         let is_comparable = !a.has_free_vars() && !b.has_free_vars() && !are_unrelated(a, b);
         is_comparable && !subtype(b, a) && (subtype(a, b) || Comparison::default().prefers(a, b, Variance::Covariant))
     })

@@ -8,8 +8,9 @@ mod variables;
 pub(crate) use search::Solver;
 pub(crate) use tuples::Elements;
 
+use crate::memo::Memo;
 use crate::ty::Flags;
-use crate::{Ty, TyKind, TypeName, Value, memo};
+use crate::{Ty, TyKind, TypeName, Value};
 
 /// A value for each outer variable of a signature, outermost first. One that is not determined is a
 /// type variable, with the bounds that are known. A value may mention variables of the other type.
@@ -23,7 +24,7 @@ pub fn subtype(a: Ty, b: Ty) -> bool {
 }
 
 fn subtype_distinct(a: Ty, b: Ty) -> bool {
-    decide_by_name(a, b).unwrap_or_else(|| memo::SUBTYPE.test(a, b, || decide_by_parts(a, b)))
+    decide_by_name(a, b).unwrap_or_else(|| Memo::Subtype.test(a, b, || decide_by_parts(a, b)))
 }
 
 /// `a == b`.
@@ -66,9 +67,11 @@ pub(crate) fn is_leaf(bound: Ty) -> bool {
 /// Decides from the outermost constructors, where they are enough.
 #[inline]
 fn decide_by_name(a: Ty, b: Ty) -> Option<bool> {
-    let name = a.unwrap_unionall().name().filter(|&name| name != TypeName::TYPE)?;
-    match *b.unwrap_unionall().kind() {
-        TyKind::Data { name: other, .. } if !name.descends_from(other) => Some(false),
+    let name = a.head().filter(|&name| name != TypeName::TYPE)?;
+    if b.head().is_some_and(|other| !name.descends_from(other)) {
+        return Some(false);
+    }
+    match *b.kind() {
         TyKind::Data { params: [], name: other } if other != TypeName::TUPLE => Some(true),
         TyKind::Data { name: other, .. } if name == other && name != TypeName::TUPLE => {
             (a.has(Flags::RIGID) && b.has(Flags::RIGID)).then_some(a == b)

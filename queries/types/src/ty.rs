@@ -7,7 +7,7 @@ mod union;
 use std::num::NonZeroU32;
 
 pub(crate) use construct::MAX_TUPLE_LENGTH;
-pub(crate) use store::{Flags, Renaming};
+pub(crate) use store::{Flags, Property, Renaming};
 
 use crate::{Const, Symbol, TypeName, Value};
 
@@ -50,6 +50,12 @@ impl Ty {
     #[inline]
     pub fn name(self) -> Option<TypeName> {
         self.as_data().map(|(name, _)| name)
+    }
+
+    /// The name of the `DataType` under any `UnionAll`s.
+    #[inline]
+    pub fn head(self) -> Option<TypeName> {
+        self.node().head
     }
 
     /// The parameters of a `DataType`; empty for anything else.
@@ -120,6 +126,7 @@ impl Ty {
     }
 
     /// Julia's `typeof`: `DataType` for `Int`, `Int` for `3`.
+    #[inline]
     pub fn type_of(self) -> Ty {
         match *self.kind() {
             TyKind::Bottom => Self::TYPEOF_BOTTOM,
@@ -184,17 +191,18 @@ impl Ty {
 
     /// Julia's `isabstracttype`.
     pub fn is_abstract(self) -> bool {
-        self.unwrap_unionall().name().is_some_and(TypeName::is_abstract)
+        self.head().is_some_and(TypeName::is_abstract)
     }
 
     /// Julia's `ismutabletype`.
+    #[inline]
     pub fn is_mutable(self) -> bool {
-        self.unwrap_unionall().name().is_some_and(TypeName::is_mutable)
+        self.head().is_some_and(TypeName::is_mutable)
     }
 
     /// Julia's `isprimitivetype`.
     pub fn is_primitive(self) -> bool {
-        self.unwrap_unionall().name().is_some_and(|name| name.info().primitive_bits.is_some())
+        self.head().is_some_and(|name| name.info().primitive_bits.is_some())
     }
 
     #[inline]
@@ -240,6 +248,7 @@ impl Ty {
     }
 
     /// A variable's upper bound, followed until it is no variable; otherwise the type itself.
+    #[inline]
     pub fn upper_bound(mut self) -> Ty {
         while let Some(var) = self.as_var() {
             self = var.upper;

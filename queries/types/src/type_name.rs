@@ -5,7 +5,6 @@
 
 use std::fmt;
 use std::num::NonZeroU32;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Once, OnceLock};
 
 use crate::slots::Slots;
@@ -56,7 +55,6 @@ struct Definition {
     parameters: OnceLock<Box<[Ty]>>,
     supertype: OnceLock<Ty>,
     field_types: OnceLock<Box<[Ty]>>,
-    was_read_early: AtomicBool,
     wrapper: OnceLock<Ty>,
     ancestors: OnceLock<Box<[TypeName]>>,
 }
@@ -73,7 +71,6 @@ fn push(module: Module, name: Symbol, is_abstract: bool) -> TypeName {
         parameters: OnceLock::new(),
         supertype: OnceLock::new(),
         field_types: OnceLock::new(),
-        was_read_early: AtomicBool::new(false),
         wrapper: OnceLock::new(),
         ancestors: OnceLock::new(),
     });
@@ -117,12 +114,7 @@ impl TypeName {
 
     /// False if it was set before.
     pub fn set_supertype(self, supertype: Ty) -> bool {
-        let is_first = self.definition().supertype.set(supertype).is_ok();
-        // Answers that were given without the supertype may be wrong with it.
-        if self.definition().was_read_early.swap(false, Ordering::Relaxed) {
-            crate::memo::clear();
-        }
-        is_first
+        self.definition().supertype.set(supertype).is_ok()
     }
 
     /// False if they were set before.
@@ -172,13 +164,7 @@ impl TypeName {
     pub fn declared_supertype(self) -> Option<Ty> {
         match self {
             Self::ANY | Self::TUPLE | Self::TYPE => Some(Ty::ANY),
-            _ => {
-                let supertype = self.part(&self.definition().supertype, |source, key| source.supertype(key));
-                if supertype.is_none() {
-                    self.definition().was_read_early.store(true, Ordering::Relaxed);
-                }
-                supertype.copied()
-            }
+            _ => self.part(&self.definition().supertype, |source, key| source.supertype(key)).copied(),
         }
     }
 
@@ -246,11 +232,21 @@ impl TypeName {
 
     #[inline]
     fn part<T>(self, cell: &'static OnceLock<T>, load: impl FnOnce(&dyn Definitions, u32) -> T) -> Option<&'static T> {
-        cell.get().or_else(|| {
-            let &(source, key) = self.definition().source.get()?;
-            let part = load(source, key);
-            Some(cell.get_or_init(|| part))
-        })
+        cell.get().or_else(|| self.load_part(cell, load))
+    }
+
+    #[cold]
+    fn load_part<T>(
+        self,
+        cell: &'static OnceLock<T>,
+        load: impl FnOnce(&dyn Definitions, u32) -> T,
+    ) -> Option<&'static T> {
+        let Some(&(source, key)) = self.definition().source.get() else {
+            crate::memo::note_incomplete_definition();
+            return None;
+        };
+        let part = load(source, key);
+        Some(cell.get_or_init(|| part))
     }
 }
 

@@ -43,27 +43,29 @@ impl Printer<'_> {
             .then_some((alias.params.len(), position))
     }
 
-    /// The aliases that stand for several of `members`, largest first, and the members that are left.
-    pub fn aliased_groups(&mut self, members: &[Ty]) -> (Vec<Use>, Vec<Ty>) {
+    /// The unions of several `members` that have an alias, largest first, and the members that are left.
+    pub fn aliased_groups(&mut self, members: &[Ty]) -> (Vec<Ty>, Vec<Ty>) {
         let mut candidates = self.candidates(members);
         let size = |alias: Ty| alias.unwrap_unionall().members().len();
         candidates.retain(|&(_, alias)| (2..=members.len()).contains(&size(alias)));
         candidates.sort_by_key(|&(_, alias)| (std::cmp::Reverse(size(alias)), alias.unionall_vars().count()));
         let (mut groups, mut rest) = (Vec::new(), members.to_vec());
-        for (global, alias) in candidates {
-            let Some(params) = rest.iter().find_map(|&member| subtype_with_env(member, alias)) else { continue };
-            let group = alias.instantiate(&params);
-            if group.members().iter().all(|&part| members.iter().any(|&member| Renaming::new(false).same(part, member)))
-            {
+        for (_, alias) in candidates {
+            let is_member = |part: Ty| members.iter().any(|&member| Renaming::new(false).same(part, member));
+            let group_of = |member: &Ty| {
+                let group = alias.instantiate(&subtype_with_env(member.unwrap_unionall(), alias)?).rewrap(*member);
+                group.unwrap_unionall().members().iter().all(|part| is_member(part.rewrap(group))).then_some(group)
+            };
+            if let Some(group) = rest.iter().find_map(group_of).filter(|&group| self.alias_of(group).is_some()) {
                 rest.retain(|&member| !subtype(member, group));
-                groups.push(Use { global, ty: alias, params });
+                groups.push(group);
             }
         }
         (groups, rest)
     }
 
     fn candidates(&mut self, members: &[Ty]) -> Vec<(GlobalRef, Ty)> {
-        let names = members.iter().filter_map(|member| member.upper_bound().unwrap_unionall().name());
+        let names = members.iter().filter_map(|member| member.upper_bound().head());
         let names: Vec<_> = names.filter(|&name| name != crate::TypeName::TUPLE).collect();
         let mut modules = Vec::new();
         for name in &names {

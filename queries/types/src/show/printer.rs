@@ -53,7 +53,7 @@ impl<'a> Printer<'a> {
             },
             TyKind::Vararg { element: None, .. } => self.write("Vararg"),
             TyKind::Vararg { element, count } => self.applied("Vararg", element.into_iter().chain(count)),
-            _ => match ty.unwrap_unionall().name().filter(|name| is_wrapper(ty, *name)) {
+            _ => match ty.head().filter(|name| is_wrapper(ty, *name)) {
                 Some(name) => self.type_name(name),
                 None => self.with_wheres(ty),
             },
@@ -121,8 +121,7 @@ impl<'a> Printer<'a> {
     }
 
     fn bound(&mut self, bound: Ty) {
-        let is_bare =
-            !bound.is_unionall() || bound.unwrap_unionall().name().is_some_and(|name| is_wrapper(bound, name));
+        let is_bare = !bound.is_unionall() || bound.head().is_some_and(|name| is_wrapper(bound, name));
         self.write(if is_bare { "" } else { "(" });
         self.ty(bound);
         self.write(if is_bare { "" } else { ")" });
@@ -176,15 +175,13 @@ impl<'a> Printer<'a> {
         if !groups.is_empty() || !aliased.is_empty() {
             (vars, rest) = rest.into_iter().partition(|member| member.is_var());
         }
-        let last = aliased.into_iter().map(|(_, member)| member).chain(vars);
-        self.write("Union{");
-        self.list(rest.into_iter().map(Ok).chain(groups.into_iter().map(Err)).chain(last.map(Ok)), |printer, item| {
-            match item {
-                Ok(member) => printer.ty(member),
-                Err(alias) => printer.alias(&alias, &mut Vec::new()),
+        match (&groups[..], rest.len() + aliased.len() + vars.len()) {
+            (&[only], 0) => self.ty(only),
+            _ => {
+                let aliased = aliased.into_iter().map(|(_, member)| member);
+                self.applied("Union", rest.into_iter().chain(groups).chain(aliased).chain(vars));
             }
-        });
-        self.write('}');
+        }
     }
 
     fn tuple(&mut self, params: &[Ty]) {

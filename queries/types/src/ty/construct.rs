@@ -1,9 +1,12 @@
 //! Constructors that give Julia's normal forms. They trust their arguments; `apply` checks them.
 
+use std::sync::atomic::AtomicU32;
+
 use smallvec::SmallVec;
 
-use super::store::{Key, intern, new_var, variant};
-use crate::{Const, Symbol, Ty, TyKind, TypeName, TypeVar, Value};
+use super::store::{Key, Property, intern, new_var, variant};
+use crate::slots::cached_handle;
+use crate::{Const, Occurrences, Symbol, Ty, TyKind, TypeName, TypeVar, Value};
 
 /// The longest `Vararg{T, N}` that is spelled out as `N` parameters.
 pub(crate) const MAX_TUPLE_LENGTH: i64 = 1 << 20;
@@ -14,11 +17,12 @@ impl Ty {
         if name == TypeName::TUPLE {
             return Self::tuple(params);
         }
-        if name != TypeName::TYPE && params.contains(&Self::TYPE_OF_BOTTOM) {
-            let normal = |&param: &Ty| if param == Self::TYPE_OF_BOTTOM { Self::TYPEOF_BOTTOM } else { param };
-            return intern(Key::Data(name, &params.iter().map(normal).collect::<Vec<_>>()));
+        if name == TypeName::TYPE || params.iter().all(|&param| param != Self::TYPE_OF_BOTTOM && param.is_simplified())
+        {
+            return intern(Key::Data(name, params));
         }
-        intern(Key::Data(name, params))
+        let normal = |&param: &Ty| if param == Self::TYPE_OF_BOTTOM { Self::TYPEOF_BOTTOM } else { param.simplified() };
+        intern(Key::Data(name, &params.iter().map(normal).collect::<Vec<_>>()))
     }
 
     /// `Tuple{elements...}`. A `Vararg` of known length is spelled out; an empty element or an
@@ -46,12 +50,43 @@ impl Ty {
                 return Self::TUPLE;
             }
         }
-        intern(Key::Data(TypeName::TUPLE, elements))
+        if elements.iter().all(|element| element.is_simplified()) {
+            return intern(Key::Data(TypeName::TUPLE, elements));
+        }
+        Self::tuple(&elements.iter().map(|element| element.simplified()).collect::<Vec<_>>())
+    }
+
+    #[inline]
+    fn is_simplified(self) -> bool {
+        matches!(self.kind(), TyKind::Data { .. } | TyKind::Var(_) | TyKind::Value(_))
+            || self.property(Property::Simplified, || self.simplified() == self)
+    }
+
+    /// The form that a parameter takes: without the outer variables that can only mean their upper bounds.
+    fn simplified(self) -> Ty {
+        match *self.kind() {
+            TyKind::Union(members) if !members.iter().all(|member| member.is_simplified()) => {
+                Self::union(&members.iter().map(|member| member.simplified()).collect::<Vec<_>>())
+            }
+            TyKind::Vararg { element: Some(element), count } => Self::vararg(element.simplified(), count),
+            TyKind::UnionAll { var, body } => {
+                let (bounds, body) = (var.as_var().expect("a UnionAll binds a variable"), body.simplified());
+                let uses = Occurrences::of(var, body);
+                let is_bound = uses.is_only_covariant() && (!uses.is_shared() || bounds.upper.is_concrete());
+                if is_bound || bounds.lower == bounds.upper {
+                    body.substitute(&[var], &[bounds.upper]).simplified()
+                } else {
+                    Self::unionall(var, body)
+                }
+            }
+            _ => self,
+        }
     }
 
     /// `Type{ty}`.
+    #[inline]
     pub fn type_of_type(ty: Ty) -> Ty {
-        *ty.derived().type_of_type.get_or_init(|| intern(Key::Data(TypeName::TYPE, &[ty])))
+        Self(cached_handle(&ty.node().type_of_type, || intern(Key::Data(TypeName::TYPE, &[ty])).0))
     }
 
     /// A union whose members are already in normal form and order, as in the image. Reads no definition.
@@ -137,7 +172,9 @@ impl Ty {
     }
 
     pub fn int(value: i64) -> Ty {
-        Self::from_value(&Value::int(value))
+        static SMALL: [AtomicU32; 32] = [const { AtomicU32::new(0) }; 32];
+        let intern = || Self::from_value(&Value::int(value));
+        SMALL.get(value as usize).map_or_else(intern, |cell| Self(cached_handle(cell, || intern().0)))
     }
 
     pub fn symbol(symbol: Symbol) -> Ty {

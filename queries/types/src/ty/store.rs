@@ -1,6 +1,7 @@
 //! Interning of types, and the properties that are computed once for each.
 
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU16, AtomicU32, Ordering};
 use std::sync::{Once, OnceLock};
 
 use parking_lot::Mutex;
@@ -10,7 +11,7 @@ use smallvec::SmallVec;
 use crate::intern::IndexSet;
 use crate::slots::Slots;
 use crate::well_known::PLAIN;
-use crate::{Builtin, Const, Layout, Symbol, Ty, TyKind, TypeName, TypeVar};
+use crate::{Builtin, Const, Layout, Symbol, Ty, TyKind, TypeName, TypeVar, memo};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -33,22 +34,38 @@ pub(crate) struct Node {
     /// The number of nodes when it is written out as a tree, saturating.
     pub size: u32,
     pub handle: Ty,
+    /// The name of the `DataType` under any `UnionAll`s.
+    pub head: Option<TypeName>,
     pub free_vars: &'static [Ty],
     /// A hash that ignores the names and identities of variables, and the order of a union's members.
     shape: u32,
+    /// Two bits for each [`Property`]: whether it is known, and whether it holds.
+    properties: AtomicU16,
+    /// The index of `Type{T}` for this `T`, or 0.
+    pub type_of_type: AtomicU32,
+    /// The index of this type as a constant, or 0.
+    pub constant: AtomicU32,
     derived: OnceLock<Box<Derived>>,
+}
+
+/// What is asked so often that it is kept in the node itself.
+#[derive(Clone, Copy)]
+pub(crate) enum Property {
+    Bits,
+    Singleton,
+    MutationFree,
+    IdentityFree,
+    HasConcreteSubtype,
+    Simplified,
 }
 
 /// What is computed on demand and kept.
 #[derive(Default)]
 pub(crate) struct Derived {
     pub supertype: OnceLock<Ty>,
-    pub type_of_type: OnceLock<Ty>,
     pub field_types: OnceLock<Box<[Ty]>>,
     pub field_names: OnceLock<Box<[Symbol]>>,
     pub layout: OnceLock<Option<Box<Layout>>>,
-    pub is_mutation_free: OnceLock<bool>,
-    pub is_identity_free: OnceLock<bool>,
 }
 
 static NODES: Slots<Node, { 1 << 24 }> = Slots::new();
@@ -67,6 +84,24 @@ impl Ty {
     fn reserved_node(self) -> &'static Node {
         reserve_well_known();
         NODES.get(self.index()).expect("a handle has a node")
+    }
+
+    #[inline]
+    pub(crate) fn property(self, property: Property, compute: impl FnOnce() -> bool) -> bool {
+        let shift = 2 * property as u16;
+        match self.node().properties.load(Ordering::Relaxed) >> shift & 3 {
+            0 => self.find_property(shift, compute),
+            known => known == 3,
+        }
+    }
+
+    #[cold]
+    fn find_property(self, shift: u16, compute: impl FnOnce() -> bool) -> bool {
+        let (holds, is_final) = memo::watching_definitions(compute);
+        if is_final {
+            self.node().properties.fetch_or((1 | u16::from(holds) << 1) << shift, Ordering::Relaxed);
+        }
+        holds
     }
 
     #[inline]
@@ -235,7 +270,13 @@ fn add(kind: TyKind) -> Ty {
             free.push(handle);
         }
         let free_vars = Box::leak(free.as_slice().into());
-        Node { kind, flags, depth, size, handle, free_vars, shape, derived: OnceLock::new() }
+        let head = match kind {
+            TyKind::Data { name, .. } => Some(name),
+            TyKind::UnionAll { body, .. } => body.head(),
+            _ => None,
+        };
+        let (properties, type_of_type, constant, derived) = Default::default();
+        Node { kind, flags, depth, size, handle, head, free_vars, shape, properties, type_of_type, constant, derived }
     });
     Ty::reserved(index as usize - 1)
 }

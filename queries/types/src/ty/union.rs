@@ -4,8 +4,9 @@ use std::cmp::Ordering;
 
 use smallvec::SmallVec;
 
+use crate::memo::Memo;
 use crate::subtype::is_leaf;
-use crate::{Ty, TyKind, memo, subtype};
+use crate::{Ty, TyKind, subtype};
 
 impl Ty {
     /// `Union{parts...}`: flattened, sorted, and without members that others include.
@@ -14,7 +15,7 @@ impl Ty {
             [] => Self::BOTTOM,
             [only] | [only, Self::BOTTOM] | [Self::BOTTOM, only] => only,
             [a, b] if a == b => a,
-            [a, b] => memo::UNION.ty(a, b, || normalize(parts)),
+            [a, b] => Memo::Union.ty(a, b, || normalize(parts)),
             _ => normalize(parts),
         }
     }
@@ -22,7 +23,9 @@ impl Ty {
 
 fn normalize(parts: &[Ty]) -> Ty {
     let mut members = SmallVec::<[Ty; 8]>::new();
-    for &member in parts.iter().flat_map(|part| part.members()) {
+    let mut flat = SmallVec::<[Ty; 8]>::new();
+    parts.iter().for_each(|&part| flatten(part, &mut flat));
+    for member in flat {
         // Substitution can put a value where a type must stand; nothing has it as its type.
         if member.as_value().is_none() && !members.iter().any(|&kept| is_included(member, kept)) {
             members.retain(|kept| !is_included(*kept, member));
@@ -35,6 +38,15 @@ fn normalize(parts: &[Ty]) -> Ty {
         members[end - misplaced..=end].rotate_right(1);
     }
     Ty::normalized_union(&members)
+}
+
+/// A `where` around a union goes to each member that needs it.
+fn flatten(ty: Ty, members: &mut SmallVec<[Ty; 8]>) {
+    match *ty.unwrap_unionall().kind() {
+        TyKind::Union(inner) => inner.iter().for_each(|member| flatten(member.rewrap(ty), members)),
+        TyKind::Bottom => {}
+        _ => members.push(ty),
+    }
 }
 
 fn is_included(a: Ty, b: Ty) -> bool {

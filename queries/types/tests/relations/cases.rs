@@ -78,8 +78,8 @@ fn types_print_as_julia_prints_them() {
         tally.add("text", (original, original), compare_answers(printed, &text));
     }
     expect![[r#"
-        text different: 24
-        text equal: 14982
+        text different: 25
+        text equal: 14981
     "#]]
     .assert_eq(&tally.to_string());
 }

@@ -14,6 +14,11 @@ fn constructors_normalize_and_check() {
     let texts = [
         "Union{String, Int, Nothing, Signed}",
         "Union{Vector{Int}, Matrix{Int}, Set{Int}}",
+        "Union{Nothing, VecOrMat}",
+        "Union{Nothing, Union{<:Real, <:AbstractString}}",
+        "Ref{Tuple{T} where T<:Real}",
+        "Ref{Tuple{T, T} where T<:Real}",
+        "Type{Tuple{T} where T<:Real}",
         "Tuple{Vararg{Union{}}}",
         "Tuple{Int, Vararg{Bool, 5}}",
         "Ref{Type{Union{}}}",
@@ -31,12 +36,17 @@ fn constructors_normalize_and_check() {
         "NTuple{-1, Int}",
         "Union{1, Int}",
         "Val{\"text\"}",
-        "NamedTuple{(:a, :a)}",
+        "NamedTuple{(:a, :a), Tuple{Int, Int}}",
         "NamedTuple{(:a,), Tuple{Int, Int}}",
     ];
     expect![[r#"
         Union{String, Int, Nothing, Signed} => Union{Nothing, Signed, String}
         Union{Vector{Int}, Matrix{Int}, Set{Int}} => Union{Set{Int64}, VecOrMat{Int64}}
+        Union{Nothing, VecOrMat} => Union{Nothing, VecOrMat}
+        Union{Nothing, Union{<:Real, <:AbstractString}} => Union{Nothing, AbstractString, Real}
+        Ref{Tuple{T} where T<:Real} => Ref{Tuple{Real}}
+        Ref{Tuple{T, T} where T<:Real} => Ref{Tuple{T, T} where T<:Real}
+        Type{Tuple{T} where T<:Real} => Type{Tuple{T} where T<:Real}
         Tuple{Vararg{Union{}}} => Tuple{}
         Tuple{Int, Vararg{Bool, 5}} => Tuple{Int64, Vararg{Bool, 5}}
         Ref{Type{Union{}}} => Ref{Core.TypeofBottom}
@@ -54,7 +64,7 @@ fn constructors_normalize_and_check() {
         NTuple{-1, Int} => Vararg length is negative: -1
         Union{1, Int} => TypeError: in Union, expected Type, got 1
         Val{"text"} => TypeError: in Type, in parameter, expected Type, got "text"
-        NamedTuple{(:a, :a)} => duplicate field name in NamedTuple: "a" is not unique
+        NamedTuple{(:a, :a), Tuple{Int, Int}} => duplicate field name in NamedTuple: "a" is not unique
         NamedTuple{(:a,), Tuple{Int, Int}} => NamedTuple names and field types must have matching lengths
     "#]]
     .assert_eq(&table(&texts, |text| try_ty(text).map_or_else(|error| error, |ty| ty.to_string())));

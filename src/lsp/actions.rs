@@ -88,9 +88,8 @@ impl Server {
                 return Ok(expansion.ok_or_else(not_loaded)??);
             }
             View::Invalidations => {
-                self.check_projects(&|| false);
                 let owner = self.context_at(&at).and_then(|(_, position)| self.projects.owner(position.file));
-                return Ok(self.projects.all()[owner.ok_or_else(not_loaded)?].explain_last_edit());
+                return Ok(self.projects.all_mut()[owner.ok_or_else(not_loaded)?].explain_last_edit()?);
             }
         };
         let (context, position) = self.context_at(&at).ok_or_else(not_loaded)?;

@@ -32,6 +32,7 @@ impl Documents {
     pub fn open(&mut self, document: Document) {
         let path = path_of(&document.uri);
         self.changed.insert(path.clone());
+        self.unreported.insert(document.uri.0.clone());
         self.open.insert(path, document);
     }
 

@@ -10,6 +10,7 @@ mod convert;
 mod diagnostics;
 mod documents;
 mod editing;
+mod last_edit;
 mod navigation;
 mod notifications;
 mod projects;
@@ -18,6 +19,7 @@ mod reading;
 use std::collections::VecDeque;
 
 use anyhow::Result;
+use crossbeam_channel::Receiver;
 use lsp_server::{Connection, ErrorCode, Message, Request, RequestId, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -75,22 +77,26 @@ pub fn run(settings: &Settings) -> Result<Status> {
         configuration,
     };
     server.subscribe();
-    let is_orderly = server.serve(&connection);
+    // The connection hands over one message at a time, but the loop needs to see all that are waiting.
+ let (forward, inbox) = crossbeam_channel::unbounded();
+ let Connection { sender, receiver } = connection;
+ std::thread::spawn(move || receiver.into_iter().try_for_each(|message| forward.send(message).ok()));
+ let is_orderly = server.serve(&inbox);
     client::disconnect();
     // The writer finishes once every sender is gone. The databases are left to the end of the process.
     let Server { projects, client, .. } = server;
     projects.abandon();
-    drop((client, connection));
+    drop((client, sender));
     threads.join()?;
     Ok(if is_orderly { Status::Success } else { Status::Faulty })
 }
 
 impl Server {
     /// Until `exit` or the end of the input. Says whether `shutdown` came first.
-    fn serve(&mut self, connection: &Connection) -> bool {
+    fn serve(&mut self, inbox: &Receiver<Message>) -> bool {
         let mut queue = VecDeque::new();
         loop {
-            connection.receiver.try_iter().for_each(|message| self.enqueue(&mut queue, message));
+            inbox.try_iter().for_each(|message| self.enqueue(&mut queue, message));
             match queue.pop_front() {
                 Some(Message::Request(request)) => self.respond(request),
                 Some(Message::Notification(notice)) if notice.method == "exit" => return self.is_shutting_down,
@@ -101,11 +107,11 @@ impl Server {
                 None if self.is_stale && !self.is_shutting_down => {
                     self.is_stale = false;
                     self.guarded(|server| {
-                        server.refresh(&|| !connection.receiver.is_empty());
+                        server.refresh(&|| !inbox.is_empty());
                         Ok(())
                     });
                 }
-                None => match connection.receiver.recv() {
+                None => match inbox.recv() {
                     Ok(message) => self.enqueue(&mut queue, message),
                     Err(_) => return self.is_shutting_down,
                 },

@@ -14,6 +14,7 @@ use super::capabilities::Configuration;
 use super::client::{self, Client};
 use super::convert::{Lines, Places, name_of, path_of};
 use super::documents::Documents;
+use super::last_edit::LastEdit;
 use crate::cli::calls::contain;
 
 /// An edit that changes more definitions than this is checked like a fresh load.
@@ -41,6 +42,7 @@ pub struct Project {
     pub config: Option<check::Config>,
     /// Whether the next check may take long.
     pub is_cold: bool,
+pub last_edit: LastEdit,
 }
 
 impl Project {
@@ -57,7 +59,8 @@ impl Projects {
     pub fn new(mut options: Options, folders: Vec<PathBuf>, client: Client) -> Self {
         options.image.progress = image::Progress::Callback(client::report_export);
 
-        Self { options, client, folders, loaded: Vec::new(), failed: Vec::new(), last_error: String::new() }
+        options.logs_queries = true;
+Self { options, client, folders, loaded: Vec::new(), failed: Vec::new(), last_error: String::new() }
     }
 
     /// Everything is loaded anew by the next [`Self::synchronize`].
@@ -139,7 +142,7 @@ impl Projects {
             cache: Cache::default(),
             findings: None,
             config: None,
-            is_cold: true,
+            is_cold: true, last_edit: LastEdit::default(),
         })
     }
 
@@ -164,17 +167,17 @@ impl Project {
             _ => false,
         };
         if !texts.iter().all(is_same) {
-            let update = self.session.workspace_mut().change_files(texts);
+            self.last_edit.note(self.session.workspace(), &texts);
+// The log of queries is read only when an edit is replayed.
+self.session.db().take_executed();
+let update = self.session.workspace_mut().change_files(texts);
             self.is_cold |= update.changes.len() > LARGE_EDIT;
             self.cache.forget();
             self.findings = None;
         }
     }
 
-    pub fn explain_last_edit(&self) -> String {
-        String::new()
     }
-}
 
 /// What a request about one document works with.
 pub struct Context<'a> {

@@ -1,18 +1,21 @@
 //! Tests of the whole library, on the real `Base`.
 
+mod check;
+mod cli;
 mod dependencies;
 mod edits;
 mod execution;
 mod invalidation;
+mod lattice;
 mod loading;
 mod lookup;
 mod lowering;
+mod lsp;
 mod optimizer;
 mod precompiled;
 mod programs;
 mod random_edits;
 mod sandbox;
 mod soundness;
+mod syntax;
 mod watch;
-mod check;
-mod lattice;

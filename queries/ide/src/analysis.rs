@@ -4,15 +4,17 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use ir::ValueSite;
-use ir::{Fact, Inference, Location, Method, MethodTable, Occurrence, Op, SourceMap, Specialization, StmtInference};
+use ir::{Fact, Inference, Location, Method, Occurrence, Op, SourceMap, Specialization, StmtInference};
 use load::{Database, SourceFile, Statement, Workspace};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use syntax::{Ast, Kind};
 use text_size::TextRange;
 use triomphe::Arc;
-use types::{Module, Symbol, Ty};
+use types::{GlobalRef, Module, Names, Symbol, Ty, Value};
+use world::{Db, Printing, Visibility};
 
+use crate::Position;
 use crate::reach::Reach;
 
 /// What answers share. Call [`Cache::forget`] after every edit of the workspace.
@@ -22,7 +24,11 @@ pub struct Cache {
     trees: RefCell<FxHashMap<Symbol, (Arc<SourceFile>, Ast)>>,
     files: RefCell<FxHashMap<Symbol, Rc<FileCode>>>,
     reach: OnceCell<Reach>,
-}
+/// Of precompiled modules, which are large and outlive edits.
+members: RefCell<FxHashMap<Module, Members>>, }
+
+/// The names in a module, each with whether it is exported.
+pub(crate) type Members = Rc<[(Symbol, bool)]>;
 
 impl Cache {
     pub fn forget(&mut self) {
@@ -41,7 +47,8 @@ impl Cache {
 pub struct Analysis<'a> {
     pub(crate) workspace: &'a Workspace,
     cache: &'a Cache,
-}
+/// Names that are visible here are shown without their module.
+viewpoint: Module, }
 
 pub(crate) struct FileCode {
     pub file: Arc<SourceFile>,
@@ -95,21 +102,32 @@ impl FileCode {
 
 impl<'a> Analysis<'a> {
     pub fn new(workspace: &'a Workspace, cache: &'a Cache) -> Self {
-        Self { workspace, cache }
-    }
+        Self { workspace, cache, viewpoint: Module::MAIN } }
+
+/// Shows types as they would be written at `position`.
+pub(crate) fn seen_from(self, position: Position) -> Self {
+ Self { viewpoint: self.module_at(position.file, position.offset), ..self }
+}
 
     /// Does the work that the first answer about `file` would otherwise wait for.
     pub fn prepare(self, file: Symbol) {
         self.code(file);
         self.reach();
-    }
+ world::module_usings(self.db(), Module::MAIN).iter().for_each(|&module| _ = self.members(module)); }
+
+pub(crate) fn members(self, module: Module) -> Members {
+    let db = self.db();
+    let is_exported = |name| world::visibility(db, ir::Global::intern(GlobalRef { module, name })) == Visibility::Exported;
+    let read = || world::module_names(db, module).into_iter().map(|name| (name, is_exported(name))).collect();
+    if db.world().is_precompiled(module) { self.cache.members.borrow_mut().entry(module).or_insert_with(read).clone() } else { read() }
+}
 
     pub(crate) fn db(self) -> &'a Database {
         self.workspace.db()
     }
 
     pub(crate) fn show(self, ty: Ty) -> String {
-        ty.show(&world::Printing(self.db()))
+        ty.show(&self)
     }
 
     pub(crate) fn module_at(self, file: Symbol, offset: text_size::TextSize) -> Module {
@@ -158,7 +176,7 @@ impl<'a> Analysis<'a> {
     fn reach(self) -> &'a Reach {
         self.cache.reach.get_or_init(|| {
             let db = self.db();
-            let methods = self.workspace.methods().into_iter().filter_map(|method| declared_frame(db, method));
+            let methods = self.workspace.methods().into_iter().map(|method| declared_frame(db, method));
             let statements = self.workspace.statements().filter_map(|statement| statement_frame(db, &statement));
             Reach::from_callers(db, methods.chain(statements))
         })
@@ -173,7 +191,7 @@ impl<'a> Analysis<'a> {
             Code::Method(method) => {
                 let called = if method.signature.is_dispatch_tuple() { &[] } else { self.reach().frames(*method) };
                 if called.is_empty() {
-                    declared_frame(self.db(), *method).into_iter().collect()
+                    vec![declared_frame(self.db(), *method)]
                 } else {
                     called.to_vec()
                 }
@@ -188,7 +206,11 @@ impl<'a> Analysis<'a> {
         if let Some(size) = found.iter().map(|(unit, _)| unit.source.occurrences.len()).max() {
             found.retain(|(unit, _)| unit.source.occurrences.len() == size);
         }
-        let facts = found.into_iter().flat_map(|(unit, occurrence)| {
+        // The target of `+=` is read too, but stands for the new value.
+        if found.iter().any(|(_, occurrence)| occurrence.is_write) {
+            found.retain(|(_, occurrence)| occurrence.is_write);
+        }
+let facts = found.into_iter().flat_map(|(unit, occurrence)| {
             self.frames(unit).iter().filter_map(|frame| match occurrence.value {
                 ValueSite::Operand(index) => frame.operands.get(index as usize).copied(),
                 ValueSite::Stmt(id) => frame.stmts.get(ir::index_of(id)).map(|stmt| stmt.result),
@@ -232,6 +254,21 @@ impl<'a> Analysis<'a> {
     }
 }
 
+impl Names for Analysis<'_> {
+    fn constant(&self, global: GlobalRef) -> Option<Value> {
+        Printing(self.db()).constant(global)
+    }
+
+    fn is_visible(&self, module: Module, name: Symbol) -> bool {
+        let value = |module| Analysis::constant(*self, module, name);
+        value(module).is_some_and(|there| Some(there) == value(self.viewpoint))
+    }
+
+    fn type_aliases(&self, module: Module) -> Vec<(Symbol, Ty)> {
+        Printing(self.db()).type_aliases(module)
+    }
+}
+
 pub(crate) fn distinct_types(facts: &[Fact]) -> Vec<Ty> {
     distinct(facts.iter().map(|&fact| lattice::widenconst(fact)))
 }
@@ -242,9 +279,7 @@ pub(crate) fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator
     items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }
 
-pub(crate) fn declared_frame(db: &Database, method: Method) -> Option<Arc<Inference>> {
-    let instance = world::match_method(method, method.signature)?.instance;
-    Some(infer::infer(db, Specialization::general(instance, MethodTable::Global)).clone())
+pub(crate) fn declared_frame(db: &Database, method: Method) -> Arc<Inference> { infer::infer(db, Specialization::general(world::declared_instance(method), method.table)).clone()
 }
 
 /// Statements that define functions are many, and say nothing that their methods do not.

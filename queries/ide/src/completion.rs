@@ -1,11 +1,11 @@
 //! Completion of names, fields, keywords and LaTeX abbreviations.
 
-use ir::{Global, Referent};
+use ir::Referent;
 use load::Workspace;
 use syntax::{Ast, Head};
 use text_size::{TextRange, TextSize};
 use types::{GlobalRef, Module, Symbol, Ty};
-use world::{BindingKind, Visibility};
+use world::BindingKind;
 
 use crate::analysis::{FileCode, distinct, distinct_types};
 use crate::latex::ABBREVIATIONS;
@@ -64,7 +64,7 @@ pub fn complete(workspace: &mut Workspace, cache: &mut Cache, position: Position
     let name = &before[stem.len()..];
     let placeholder = if name.is_empty() || syntax::KEYWORDS.contains(&name) { "x" } else { "" };
     let mut items =
-        with_finished_text(workspace, cache, position, placeholder, |analysis| analysis.candidates(position, word))??;
+        with_finished_text(workspace, cache, position, placeholder, |analysis| analysis.seen_from(position).candidates(position, word))??;
     items.sort_by_key(|item| !item.label.starts_with(word));
     Some(ending_in(word, items))
 }
@@ -74,14 +74,14 @@ impl Analysis<'_> {
         let code = self.code(position.file)?;
         let lowercase = word.to_lowercase();
         let fits = |name: &str| {
-            !name.contains('#') && name.starts_with('@') == word.starts_with('@') && is_subsequence(&lowercase, name)
-        };
+ let starts_alike = name.chars().flat_map(char::to_lowercase).zip(lowercase.chars()).next().is_none_or(|(a, b)| a == b);
+ (starts_alike && is_subsequence(&lowercase, name) || name.contains(word)) && name.starts_with('@') == word.starts_with('@') && !name.contains('#') };
         let module = self.module_at(position.file, position.offset);
         let around = ancestors_at(&code.tree, position.offset);
         let name = name_at(&code.tree, position.offset);
         let mut items = match name.map(|name| name.role) {
             Some(Role::Member(base)) => match self.module_named(&code, base) {
-                Some(owner) => return Some(self.globals(owner, world::module_names(self.db(), owner), &fits)),
+                Some(owner) => self.globals(owner, self.members(owner).iter().map(|&(name, _)| name).collect(), word, &fits),
                 None => self.fields(self.type_of(&code, base)?),
             },
             // In a comment or a string.
@@ -89,12 +89,12 @@ impl Analysis<'_> {
             _ => {
                 let mut items = self.keyword_arguments(&code, &around);
                 items.extend(self.locals(&code, position.offset));
-                items.extend(self.globals(module, self.visible_names(module), &fits));
+                
                 let phrases = ["true", "false", "where", "mutable struct", "abstract type", "primitive type", "public"];
                 items.extend(
-                    syntax::KEYWORDS.iter().chain(&phrases).map(|word| Completion::new(word, NameKind::Keyword, "")),
-                );
-                items
+                    syntax::KEYWORDS.iter().chain(&phrases).map(|word| Completion::new(word, NameKind::Keyword, "")));
+items.extend(self.globals(module, self.visible_names(module), word, &fits));
+items
             }
         };
         let mut seen = rustc_hash::FxHashSet::default();
@@ -131,25 +131,22 @@ impl Analysis<'_> {
 
     /// The module's own names, then those that the modules it uses export.
     fn visible_names(self, module: Module) -> Vec<Symbol> {
-        let db = self.db();
-        let exported = world::module_usings(db, module).iter().rev().flat_map(|&used| {
-            let is_exported = move |&name: &Symbol| {
-                world::visibility(db, Global::intern(GlobalRef { module: used, name })) == Visibility::Exported
-            };
-            world::module_names(db, used).into_iter().filter(is_exported)
-        });
-        distinct(world::module_names(db, module).into_iter().chain(exported))
+        let mut names = world::module_names(self.db(), module);
+ for &used in world::module_usings(self.db(), module).iter().rev() {
+  names.extend(self.members(used).iter().filter(|(_, is_exported)| *is_exported).map(|&(name, _)| name)); }
+ distinct(names)
     }
 
-    fn globals(self, module: Module, mut names: Vec<Symbol>, fits: &dyn Fn(&str) -> bool) -> Vec<Completion> {
+    fn globals(self, module: Module, mut names: Vec<Symbol>, word: &str, fits: &dyn Fn(&str) -> bool) -> Vec<Completion> {
         names.retain(|name| fits(name.as_str()) && !syntax::is_operator(name.as_str()));
-        let defined = names.into_iter().filter_map(|name| {
+        names.sort_by_key(|name| !name.as_str().starts_with(word));
+let defined = names.into_iter().filter_map(|name| {
             let binding = self.binding(GlobalRef { module, name });
             let detail = binding.owner.module.name();
             (binding.kind != BindingKind::Undefined)
                 .then(|| Completion::new(name, self.kind_of_global(binding.owner), detail))
         });
-        defined.collect()
+        defined.take(MAX_COMPLETIONS + 1).collect()
     }
 
     /// The keywords of the function whose argument is being typed.

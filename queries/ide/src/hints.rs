@@ -8,7 +8,7 @@ use types::{Symbol, Ty};
 use crate::analysis::{FileCode, distinct, distinct_types};
 use crate::names::names_in;
 use crate::outline::{call_in, signature_of};
-use crate::{Analysis, Stability};
+use crate::{Analysis, Position, Stability};
 
 #[derive(Debug)]
 pub struct Hint {
@@ -37,7 +37,7 @@ impl Analysis<'_> {
             if within.contains_inclusive(end) && !is_annotated(&code, end) {
                 let frames = self.units_of(&code, definition.span.range).flat_map(|unit| self.frames(unit));
                 let results: Vec<_> = frames.map(|frame| frame.summary.result).collect();
-                hints.extend(self.hint(end, HintKind::Return, &distinct_types(&results)));
+                hints.extend(self.hint(file, end, HintKind::Return, &distinct_types(&results)));
             }
         }
         hints.sort_by_key(|hint| hint.offset);
@@ -56,16 +56,18 @@ impl Analysis<'_> {
             let is_repeat = shown.insert(declaration, types.clone()).is_some_and(|before| before == types);
             let kind =
                 if let ValueSite::Argument(_) = written.value { HintKind::Parameter } else { HintKind::Variable };
-            let says_nothing = kind == HintKind::Parameter && types == [Ty::ANY];
+            let is_closure = |ty: &Ty| ty.name().is_some_and(|name| name.name().as_str().starts_with('#'));
+let says_nothing = if kind == HintKind::Parameter { types == [Ty::ANY] } else { types.iter().all(is_closure) };
             let is_wanted = !is_repeat && !says_nothing && name.call.is_none() && !is_annotated(code, name.range.end());
-            is_wanted.then(|| self.hint(name.range.end(), kind, &types)).flatten()
+            is_wanted.then(|| self.hint(code.name(), name.range.end(), kind, &types)).flatten()
         };
         names_in(&code.tree, within).into_iter().filter_map(hint).collect()
     }
 
-    fn hint(self, offset: TextSize, kind: HintKind, types: &[Ty]) -> Option<Hint> {
+    fn hint(self, file: Symbol, offset: TextSize, kind: HintKind, types: &[Ty]) -> Option<Hint> {
         let stability = types.iter().map(|&ty| Stability::of(ty)).max()?;
-        let text = format!("::{}", distinct(types.iter().map(|&ty| self.show(ty))).join(" | "));
+        let here = self.seen_from(Position { file, offset });
+let text = format!("::{}", distinct(types.iter().map(|&ty| here.show(ty))).join(" | "));
         Some(Hint { offset, kind, text, stability })
     }
 }

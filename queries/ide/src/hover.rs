@@ -24,6 +24,9 @@ pub struct Hover {
 
 impl Analysis<'_> {
     pub fn hover(self, position: Position) -> Option<Hover> {
+ self.seen_from(position).describe(position) }
+
+fn describe(self, position: Position) -> Option<Hover> {
         let code = self.code(position.file)?;
         let name = name_at(&code.tree, position.offset)?;
         let target = self.resolve(&code, &name);

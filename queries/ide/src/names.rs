@@ -127,7 +127,7 @@ impl<'t> Walk<'t> {
         };
         let first_name = self.names.len();
         match (head, args) {
-            (Head::Call | Head::MacroCall, [callee, rest @ ..]) => {
+            (Head::Call, [callee, rest @ ..]) => {
                 self.visit(callee, Role::Variable, Some(ast));
                 self.visit_all(rest);
             }

@@ -21,12 +21,8 @@ pub struct OutlineItem {
 
 impl<'a> Analysis<'a> {
     pub fn outline(self, file: Symbol) -> Vec<OutlineItem> {
-        let mut items = Vec::new();
-        if let Some(file) = self.workspace.file(file) {
-            collect(&file.text, &self.tree(file), &mut items);
-        }
-        items
-    }
+        self.workspace.file(file).map_or_else(Vec::new, |file| outline_of(&file.text, &self.tree(file)))
+}
 
     /// The definitions in all files whose names hold the letters of `query` in order, shortest first.
     pub fn search(self, query: &str) -> Vec<(Symbol, OutlineItem)> {
@@ -87,6 +83,8 @@ pub(crate) fn call_in(mut signature: &Ast) -> Option<&Ast> {
     }
     signature.is(Head::Call).then_some(signature)
 }
+
+pub(crate) fn outline_of(text: &str, tree: &Ast) -> Vec<OutlineItem> { let mut items = Vec::new(); collect(text, tree, &mut items); items }
 
 fn collect(text: &str, node: &Ast, items: &mut Vec<OutlineItem>) {
     let written = |ast: &Ast| text[ast.span.range].split_whitespace().collect::<Vec<_>>().join(" ");

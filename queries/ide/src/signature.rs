@@ -30,7 +30,7 @@ pub struct Signature {
 
 /// Takes the workspace mutably because half-typed code is finished while it is analysed.
 pub fn signature_help(workspace: &mut Workspace, cache: &mut Cache, position: Position) -> Option<SignatureHelp> {
-    with_finished_text(workspace, cache, position, "", |analysis| analysis.signatures(position))?
+    with_finished_text(workspace, cache, position, "", |analysis| analysis.seen_from(position).signatures(position))?
 }
 
 impl Analysis<'_> {

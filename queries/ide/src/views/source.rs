@@ -9,7 +9,7 @@ use text_size::{TextRange, TextSize};
 use triomphe::Arc;
 
 use super::{Listing, Stability};
-use crate::analysis::distinct;
+use crate::analysis::{declared_frame, distinct};
 use crate::outline::signature_of;
 use crate::reach::{Reach, callees};
 use crate::{Analysis, Cache};
@@ -96,8 +96,9 @@ impl Analysis<'_> {
         let is_part = |method| method != own && self.method_location(method).is_some_and(is_inside);
         let mut frames = vec![root.clone()];
         if own.origin == MethodOrigin::Source {
-            let parts = self.workspace.methods().into_iter().filter(|&method| is_part(method));
-            frames.extend(parts.flat_map(|method| reach.frames(method).iter().cloned()));
+            let is_closure = |method| self.method_location(method) != self.method_location(own);
+let parts = self.workspace.methods().into_iter().filter(|&method| is_part(method));
+            frames.extend(parts.flat_map(|method| match reach.frames(method) { [] if is_closure(method) => vec![declared_frame(self.db(), method)], called => called.to_vec() }));
             return frames;
         }
         let mut next = 0;

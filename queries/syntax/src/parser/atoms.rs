@@ -98,7 +98,7 @@ impl Parser<'_> {
         let inner = self.after(self.token);
         let Tok::Operator(operator) = inner.kind else { return None };
         let closer = self.after(inner);
-        let is_grammar = operator.is_syntactic() || matches!(operator.role, Role::Declare | Role::Question);
+        let is_grammar = operator.is_syntactic() || operator.role == Role::Declare;
         (is_grammar && closer.kind == Tok::Close(Bracket::Round)).then(|| {
             self.resume_at(closer.end);
             self.name_between(inner.start, inner.end)

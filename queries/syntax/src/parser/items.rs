@@ -8,7 +8,7 @@ use super::strings::indentation;
 use super::{Context, Failure, Parsed, Parser, range};
 use crate::lexer::{Bracket, Keyword, Tok, Token, block_comment_length, token_at};
 use crate::operator::Role;
-use crate::{Ast, Extent, Head, MAX_ERRORS, SyntaxError};
+use crate::{Ast, Extent, Head, Kind, MAX_ERRORS, SyntaxError};
 
 impl Parser<'_> {
     pub fn file(mut self) -> (Ast, Vec<SyntaxError>) {
@@ -100,13 +100,15 @@ impl Parser<'_> {
         let mut statements = vec![self.line_at(opener.start)];
         self.skip_space();
         self.module_items(&mut statements);
-        // A definition without its `end` takes the module's, so it seems to be the last.
+        // A definition without its `end` takes the module's.
         while self.peek() == Tok::EndOfInput
             && self.errors.len() < MAX_ERRORS
-            && let Some(last) = statements.last_mut().filter(|last| !last.is_line() && !last.is(Head::Error))
-            && let Some(failure) = self.swallowed_definitions()
+            && let Some((index, subject)) = self.swallower(&statements)
         {
-            *last = self.recover(failure, last.span.range.start().into());
+            let start = statements[index].span.range.start().into();
+            statements.truncate(index);
+            self.item_start = subject;
+            statements.push(self.recover(self.unclosed(token_at(self.text, subject)), start));
             self.module_items(&mut statements);
         }
         if statements.len() == 1 {
@@ -135,11 +137,20 @@ impl Parser<'_> {
         }
     }
 
-    /// The failure of the last statement, if by its layout it should have ended earlier.
-    fn swallowed_definitions(&self) -> Option<Failure> {
-        let resume = token_at(self.text, self.next_item(self.item_start));
-        (resume.end <= self.previous_end && resume.kind != Tok::EndOfInput)
-            .then(|| self.unclosed(token_at(self.text, self.item_start)))
+    /// The last statement that by its layout should have ended earlier, and where it starts after its docstring.
+    /// The contents of `if` and `begin` are often not indented, so those are suspected only at the very end.
+    fn swallower(&self, statements: &[Ast]) -> Option<(usize, usize)> {
+        let mut since_error = statements.iter().enumerate().rev().take_while(|(_, statement)| !statement.is(Head::Error));
+        since_error.find_map(|(index, statement)| {
+            let subject = match statement.args_of(Head::MacroCall) {
+                Some([Ast { kind: Kind::GlobalRef(_), .. }, _, _, documented]) => documented,
+                _ => statement,
+            };
+            let is_definition = matches!(subject.head(), Some(Head::Function | Head::Macro | Head::Struct));
+            let (start, end) = (subject.span.range.start().into(), subject.span.range.end().into());
+            let is_suspect = !subject.is_line() && (is_definition || index + 1 == statements.len());
+            (is_suspect && self.next_item(start) < end).then_some((index, start))
+        })
     }
 
     /// Records the error of the statement at `start`, and moves to the next statement.

@@ -239,7 +239,9 @@ fn unescape_raw(mut text: &[u8], quote: u8, output: &mut Vec<u8>) {
             let run = text.iter().take_while(|&&byte| byte == b'\\').count();
             let is_halved = text.get(run).is_none_or(|&next| next == quote);
             output.extend(&text[..if is_halved { run / 2 } else { run }]);
-            text = &text[run..];
+            // What follows the run is kept as it is, even a carriage return.
+ output.extend(text.get(run));
+ text = text.get(run + 1..).unwrap_or_default();
         }
     }
     output.extend(text);

@@ -4,16 +4,19 @@
 //! running most statements.
 
 use interp::Heap;
-use ir::{Body, Global, Method, MethodOrigin, MethodTable, Op, Operand, index_of};
-use rustc_hash::FxHashSet;
+use ir::{Body, Global, Method, Op, Operand, index_of};
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use types::value::ObjectData;
-use types::{Builtin, Const, GlobalRef, Module, Symbol, Ty, Value, sym};
+use types::{Builtin, Const, GlobalRef, Module, Symbol, Ty, TypeName, Value, sym};
 use world::{BindingKind, Db};
 
 use crate::Database;
 
 /// How far into an object to look for others that it shares with another global.
 const ALIAS_DEPTH: u32 = 2;
+
+static SUBTYPES: Mutex<FxHashMap<TypeName, Ty>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum State {
@@ -182,17 +185,14 @@ impl<'a> Walk<'a> {
         if !self.callees.insert(name.wrapper()) {
             return;
         }
-        let subtype = Ty::var(sym!("T"), Ty::BOTTOM, name.wrapper());
-        let constructor = value.as_type().map(|_| Ty::unionall(subtype, Ty::type_of_type(subtype)));
+        let constructor = value.as_type().map(|_| {
+            // A type variable is never freed, so each type gets only one.
+            let subtype =
+                *SUBTYPES.lock().entry(name).or_insert_with(|| Ty::var(sym!("T"), Ty::BOTTOM, name.wrapper()));
+            Ty::unionall(subtype, Ty::type_of_type(subtype))
+        });
         for callee in constructor.into_iter().chain([name.wrapper()]) {
-            let matches = world::method_matches(
-                self.db,
-                MethodTable::Global,
-                Ty::tuple(&[callee, Ty::VARARG_ANY]),
-                world::NO_LIMIT,
-            );
-            let methods = matches.iter().flat_map(|found| &found.matches).map(|found| found.instance.method);
-            self.pending.extend(methods.filter(|method| method.origin == MethodOrigin::Source));
+            self.pending.extend(world::source_methods(self.db, Ty::tuple(&[callee, Ty::VARARG_ANY])));
         }
     }
 }

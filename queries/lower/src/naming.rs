@@ -5,7 +5,7 @@ use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
 use syntax::{Ast, Kind};
-use types::{Module, Symbol, Value};
+use types::{Module, Symbol, Ty, Value};
 
 pub(crate) fn statement_seed(ast: &Ast, repetition: u32) -> u64 {
     mix(stable_hash(ast), u64::from(repetition))
@@ -36,7 +36,7 @@ pub(crate) fn stable_hash(ast: &Ast) -> u64 {
             Kind::Bool(value) => hasher.write_u8(u8::from(*value) + 3),
             Kind::Int(value) => hasher.write_i64(*value),
             Kind::String(bytes) => hasher.write(bytes),
-            Kind::Value(Value::Type(ty)) => hasher.write(ty.to_string().as_bytes()),
+            Kind::Value(Value::Type(ty)) => hash_type(*ty, 4, &mut hasher),
             Kind::Value(Value::Module(module)) => hash_module(*module, &mut hasher),
             Kind::Value(value) => {
                 if let Value::Bits(_, bits) = value {
@@ -47,6 +47,17 @@ pub(crate) fn stable_hash(ast: &Ast) -> u64 {
         }
     }
     hasher.finish()
+}
+
+/// Looks only `depth` levels down: names that clash are told apart later.
+fn hash_type(ty: Ty, depth: u32, hasher: &mut FxHasher) {
+    let ty = ty.unwrap_unionall();
+    hasher.write(ty.name().map_or("", |name| name.name().as_str()).as_bytes());
+    hasher.write_i64(ty.as_int().unwrap_or(0));
+    if depth > 0 {
+        let parts = if ty.is_union() { ty.members() } else { ty.params() };
+        parts.iter().for_each(|&part| hash_type(part, depth - 1, hasher));
+    }
 }
 
 fn hash_module(module: Module, hasher: &mut FxHasher) {

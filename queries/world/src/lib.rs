@@ -26,7 +26,7 @@ pub use family::Family;
 pub use inputs::{World, images};
 pub use lookup::{
     DispatchError, Matches, NO_LIMIT, declared_instance, dispatch, dispatch_among, function_max_methods,
-    intersecting_methods, invoke_target, match_method, method_matches, overwriting_rank,
+    intersecting_methods, invoke_target, match_method, method_matches, overwriting_rank, source_methods,
 };
 pub use place::{Anchor, Shift, Shifts, set_shifts};
 pub use printing::{Printing, script_module};

@@ -79,6 +79,15 @@ pub fn intersecting_methods(db: &dyn Db, table: MethodTable, signature: Ty) -> V
     selection::all_intersecting(candidates(db, table, signature), signature)
 }
 
+/// The source's methods in the family of `signature` that it might match, in no order. It is much cheaper than a lookup.
+pub fn source_methods(db: &dyn Db, signature: Ty) -> impl Iterator<Item = Method> + use<> {
+    db.world().record(|reads| _ = reads.calls.insert(signature));
+    let (table, mut found) =
+        (db.world().table(db, (MethodTable::Global, Family::of(signature))).table(db), Candidates::new());
+    table.candidates(signature, &DispatchKey::of(signature), &mut found);
+    found.into_iter().map(|candidate| candidate.method)
+}
+
 /// How `method` matches a call, if it does.
 pub fn match_method(method: Method, signature: Ty) -> Option<MethodMatch> {
     let found = types::intersect_with_env(signature, method.signature)?;

@@ -139,20 +139,42 @@ fn a_name_that_did_not_exist_is_an_edge_too() {
 
 #[test]
 fn a_deleted_binding_reaches_its_readers() {
-    check(then("const C = 1\nreader() = C", "Base.delete_binding(Main, :C)", &["reader()"]), expect![[""]]);
+    check(
+        then("const C = 1\nreader() = C", "Base.delete_binding(Main, :C)", &["reader()"]),
+        expect![[r#"
+        rebound Main.C at change.jl:1
+          reader() [binding at main.jl:2] Int64 => Any
+        ran infer, optimized_ir: reader()
+    "#]],
+    );
 }
 
 #[test]
 fn a_limit_on_matches_reaches_the_calls_of_its_function() {
     let source = "f(::Int) = 1\nf(::Char) = 2\ncaller(x) = f(x)\nother(x) = x";
     let change = "Base.Experimental.@max_methods 1 function f end";
-    check(then(source, change, &["caller(::Any)", "other(::Any)"]), expect![[""]]);
+    check(
+        then(source, change, &["caller(::Any)", "other(::Any)"]),
+        expect![[r##"
+        changed the max_methods of Main.var"#f"
+          caller(::Any) [method-table at main.jl:3] Int64 => Any
+        ran infer, optimized_ir: caller(::Any)
+    "##]],
+    );
 }
 
 #[test]
 fn a_splat_waits_on_the_table_of_iterate() {
     let source = "struct Bag end\nspread(bag) = tuple(bag...)";
-    check(then(source, "Base.iterate(::Bag) = nothing", &["spread(::Bag)"]), expect![[""]]);
+    check(
+        then(source, "Base.iterate(::Bag) = nothing", &["spread(::Bag)"]),
+        expect![[r#"
+        added iterate(::Bag) at change.jl:1
+          spread(::Bag) [method-table at main.jl:2] Union{} => Tuple{}
+        ran infer, optimized_ir: iterate(::Bag)
+        ran infer, optimized_ir: spread(::Bag)
+    "#]],
+    );
 }
 
 #[test]

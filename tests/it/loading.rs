@@ -121,7 +121,6 @@ fine() = variable";
             main.jl:10: UndefinedMacro: `@missing` is not defined in `Main`
             main.jl:11: Lowering: break or continue outside loop
             main.jl:12: Threw(UndefVarError): UndefVarError: `Undefined` not defined in `Main`
-            Suggestion: check for spelling errors or missing imports.
             fine() -> Int64
             f(::Int) -> Any
             Broken is Unknown

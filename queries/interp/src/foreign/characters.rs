@@ -41,7 +41,19 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
             |_, args| int(breaks_before(&mut String::new(), character(args, 0)?, character(args, 1)?))
         }
         "utf8proc_grapheme_break_stateful" => next_grapheme,
-        "utf8proc_decompose" => decompose,
+        "utf8proc_decompose" => |cx, args| match String::from_utf8(cx.heap.read_bytes(args.word(0)?, args.size(1)?)?) {
+            Ok(text) => decompose(cx, text, &args[2..]),
+            Err(_) => int(INVALID_UTF8),
+        },
+        "utf8proc_decompose_char" => |cx, args| match character(args, 0)? {
+            Some(c) => decompose(cx, c.into(), &args[1..]),
+            None => int(INVALID_UTF8),
+        },
+        // Of the properties, Julia reads only the second: the combining class.
+        "utf8proc_get_property" => |cx, args| {
+            let class = character(args, 0)?.map_or(0, unicode_normalization::char::canonical_combining_class);
+            word(cx.heap.malloc(vec![0, 0, class, 0])?)
+        },
         "utf8proc_reencode" => encode,
         "utf8proc_errmsg" => |cx, _| word(cx.heap.pointer_to(&Value::Symbol(types::sym!("Invalid UTF-8 string")))),
 
@@ -155,15 +167,12 @@ fn next_grapheme(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
     cx.heap.write_bytes(args.word(2)?, &state.to_le_bytes()).and(int(breaks))
 }
 
-/// Writes code points if they fit, and gives their number.
-fn decompose(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
-    let options = args.word(4)?;
+/// `args` are the buffer, its length and the options. Writes code points if they fit, and gives their number.
+fn decompose(cx: &mut Context<'_>, mut text: String, args: &[Value]) -> Outcome {
+    let options = args.word(2)?;
     if options & !(STABLE | COMPATIBLE | COMPOSE | DECOMPOSE | CASE_FOLD | STRIP_MARKS) != 0 {
         return Err(Stop::unsupported("these options of Unicode normalization"));
     }
-    let Ok(mut text) = String::from_utf8(cx.heap.read_bytes(args.word(0)?, args.size(1)?)?) else {
-        return int(INVALID_UTF8);
-    };
     let split = |text: String| match options {
         _ if options & (COMPOSE | DECOMPOSE) == 0 => text,
         _ if options & COMPATIBLE != 0 => text.nfkd().collect(),
@@ -179,8 +188,8 @@ fn decompose(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
         text = split(text.chars().map(|c| if c == 'ı' { c.into() } else { fold(c) }).collect());
     }
     let bytes: Vec<u8> = text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
-    if bytes.len() / 4 <= args.size(3)? {
-        cx.heap.write_bytes(args.word(2)?, &bytes)?;
+    if bytes.len() / 4 <= args.size(1)? {
+        cx.heap.write_bytes(args.word(0)?, &bytes)?;
     }
     word(bytes.len() as u64 / 4)
 }

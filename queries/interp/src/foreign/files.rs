@@ -15,6 +15,8 @@ use crate::{Outcome, Stop};
 
 const END_OF_FILE: i64 = -4095;
 const IS_FOLDER: i32 = 21;
+const EXISTS: u64 = 0;
+const READABLE: u64 = 4;
 
 #[derive(Default)]
 struct Open {
@@ -63,6 +65,11 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         "jl_sizeof_stat" => |_, _| int(24),
         "jl_stat" => |cx, args| status(cx, args, |path| fs::metadata(path)),
         "jl_lstat" => |cx, args| status(cx, args, |path| fs::symlink_metadata(path)),
+        "jl_fs_access" => |cx, args| match (fs::metadata(permitted(cx, args.word(0)?)?), args.word(1)?) {
+            (Err(error), _) => int(-errno(&error)),
+            (Ok(_), EXISTS | READABLE) => int(0),
+            _ => Err(Stop::unsupported("asking whether a file may be written or run")),
+        },
         "jl_stat_mode" => |cx, args| word(cx.heap.read_word(args.word(0)?)?),
         "jl_stat_size" => |cx, args| word(cx.heap.read_word(args.word(0)? + 8)?),
         "jl_stat_mtime" | "jl_stat_ctime" => |cx, args| word(cx.heap.read_word(args.word(0)? + 16)?),

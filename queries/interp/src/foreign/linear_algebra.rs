@@ -1,43 +1,67 @@
-//! The `Float64` routines of BLAS and LAPACK behind products, norms, `\`, `inv`, `det` and `cholesky`.
+//! The real routines of BLAS and LAPACK behind products, norms, `\`, `inv`, `det` and `cholesky`.
 //!
-//! Sums are taken in index order, so the last bits may differ from those of a tuned library, as they do between
+//! Sums are taken in index order and in `Float64`, so the last bits may differ from those of a tuned library, as they do between
 //! processors. Fortran passes every argument by address.
 
 use types::Value;
 
-use super::{Arguments, Context, Function, int};
+use super::{Arguments, Context, Function, int, word};
 use crate::{Outcome, Stop};
 
 pub(super) fn lookup(name: &str) -> Option<Function> {
-    Some(match name.trim_end_matches('_').trim_end_matches("64").trim_end_matches('_') {
-        "cblas_ddot" => |cx, args| {
-            let count = args.size(0)?;
-            let x = Matrix::read(cx, args.word(1)?, [1, count], args.size(2)?)?;
-            let y = Matrix::read(cx, args.word(3)?, [1, count], args.size(4)?)?;
-            Ok(Value::float((0..count).fold(0.0, |sum, at| x[[0, at]].mul_add(y[[0, at]], sum))))
-        },
-        "dnrm2" => |cx, args| {
-            let elements = Call { cx, args }.elements()?;
-            let largest = elements.iter().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
-            let scale = if (1e-100..1e100).contains(&largest) || largest.is_infinite() { 1.0 } else { largest };
-            Ok(Value::float(scale * elements.iter().fold(0.0, |sum, x| (x / scale).mul_add(x / scale, sum)).sqrt()))
-        },
-        "dasum" => |cx, args| Ok(Value::float(Call { cx, args }.elements()?.iter().fold(0.0, |sum, x| sum + x.abs()))),
-        "daxpy" => |cx, args| Call { cx, args }.add_multiple(),
-        "dscal" => |cx, args| Call { cx, args }.scale(),
-        "dlacpy" => |cx, args| Call { cx, args }.copy(),
-        "dgemm" => |cx, args| Call { cx, args }.matrix_product(),
-        "dgemv" => |cx, args| Call { cx, args }.vector_product(),
-        "dsyrk" => |cx, args| Call { cx, args }.gram_matrix(),
-        "dgetrf" => |cx, args| Call { cx, args }.factor(),
-        "dgetrs" => |cx, args| Call { cx, args }.solve(),
-        "dgetri" => |cx, args| Call { cx, args }.invert(),
-        "dtrtrs" => |cx, args| Call { cx, args }.solve_triangular(),
-        "dpotrf" => |cx, args| Call { cx, args }.cholesky(),
-        "dpotrs" => |cx, args| Call { cx, args }.solve_cholesky(),
+    let name = name.trim_start_matches("cblas_").trim_end_matches('_').trim_end_matches("64").trim_end_matches('_');
+    name.strip_prefix('d').and_then(routine::<8>).or_else(|| routine::<4>(name.strip_prefix('s')?))
+}
+
+/// For elements of `WIDTH` bytes.
+fn routine<const WIDTH: usize>(name: &str) -> Option<Function> {
+    macro_rules! call {
+        ($method:ident $(, $argument:expr)?) => {
+            |cx, args| Call { cx, args, width: WIDTH }.$method($($argument)?)
+        };
+    }
+    Some(match name {
+        "dot" => call!(dot),
+        "nrm2" => call!(reduce, norm),
+        "asum" => call!(reduce, |elements| elements.iter().fold(0.0, |sum, x| sum + x.abs())),
+        "axpy" => call!(add_multiple),
+        "scal" => call!(scale),
+        "lacpy" => call!(copy),
+        "gemm" => call!(matrix_product),
+        "gemv" => call!(vector_product),
+        "symm" => call!(symmetric_product),
+        "symv" => call!(symmetric_vector_product),
+        "syrk" => call!(gram_matrix),
+        "trmm" => call!(triangular, Matrix::multiply_by_triangle),
+        "trsm" => call!(triangular, Matrix::substitute),
+        "trmv" => call!(triangular_vector, Matrix::multiply_by_triangle),
+        "trsv" => call!(triangular_vector, Matrix::substitute),
+        "getrf" => call!(factor),
+        "getrs" => call!(solve),
+        "getri" => call!(invert),
+        "trtrs" => call!(solve_triangular),
+        "trtri" => call!(invert_triangular),
+        "potrf" => call!(cholesky),
+        "potrs" => call!(solve_cholesky),
         _ => return None,
     })
 }
+
+fn norm(elements: &[f64]) -> f64 {
+    let largest = elements.iter().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
+    let scale = if (1e-100..1e100).contains(&largest) || largest.is_infinite() { 1.0 } else { largest };
+    scale * elements.iter().fold(0.0, |sum, x| (x / scale).mul_add(x / scale, sum)).sqrt()
+}
+
+fn decode(bytes: &[u8]) -> f64 {
+    match bytes.try_into() {
+        Ok(double) => f64::from_le_bytes(double),
+        Err(_) => bytes.try_into().map_or(f64::NAN, |single| f32::from_le_bytes(single).into()),
+    }
+}
+
+/// Applies one triangle of a matrix to another: whether it is the upper one, and whether its diagonal counts as ones.
+type Triangular = fn(&mut Matrix, &Matrix, bool, bool);
 
 /// A copy of a strided matrix, with what lies between its columns.
 struct Matrix {
@@ -48,14 +72,14 @@ struct Matrix {
 }
 
 impl Matrix {
-    fn read(cx: &Context<'_>, address: u64, size @ [rows, columns]: [usize; 2], stride: usize) -> Result<Self, Stop> {
+    fn read(call: &Call<'_, '_>, address: u64, size @ [rows, columns]: [usize; 2], stride: usize) -> Result<Self, Stop> {
         if stride < rows.max(1) || stride > u32::MAX as usize {
             return Err(Stop::unsupported("a matrix with this stride"));
         }
         let span =
             if rows == 0 || columns == 0 { 0 } else { (columns - 1).saturating_mul(stride).saturating_add(rows) };
-        let bytes = cx.heap.read_bytes(address, span.saturating_mul(8))?;
-        let elements = bytes.as_chunks().0.iter().map(|&element| f64::from_le_bytes(element)).collect();
+        let bytes = call.cx.heap.read_bytes(address, span.saturating_mul(call.width))?;
+        let elements = bytes.chunks(call.width).map(decode).collect();
         Ok(Self { address, size, strides: [1, stride], elements })
     }
 
@@ -82,6 +106,24 @@ impl Matrix {
                 self[[row, column]] = alpha * sum + if beta == 0.0 { 0.0 } else { beta * self[[row, column]] };
             }
         }
+    }
+
+    /// From the left.
+    fn multiply_by_triangle(&mut self, a: &Self, is_upper: bool, has_unit_diagonal: bool) {
+        let count = self.size[0];
+        for column in 0..self.size[1] {
+            // In the order in which a row is no longer needed once it is overwritten.
+            for row in (0..count).map(|step| if is_upper { step } else { count - 1 - step }) {
+                let own = self[[row, column]] * if has_unit_diagonal { 1.0 } else { a[[row, row]] };
+                let others = if is_upper { row + 1..count } else { 0..row };
+                self[[row, column]] = others.fold(own, |sum, at| a[[row, at]].mul_add(self[[at, column]], sum));
+            }
+        }
+    }
+
+    fn set_to_identity(&mut self) {
+        let order = self.size[0];
+        (0..order * order).for_each(|at| self[[at % order, at / order]] = f64::from(at % order == at / order));
     }
 
     /// Divides by one triangle of `a`, from the left.
@@ -135,6 +177,7 @@ impl std::ops::IndexMut<[usize; 2]> for Matrix {
 struct Call<'a, 'b> {
     cx: &'a mut Context<'b>,
     args: &'a [Value],
+    width: usize,
 }
 
 impl Call<'_, '_> {
@@ -143,7 +186,7 @@ impl Call<'_, '_> {
     }
 
     fn scalar(&self, index: usize) -> Result<f64, Stop> {
-        self.cx.heap.read_word(self.args.word(index)?).map(f64::from_bits)
+        Ok(decode(&self.cx.heap.read_bytes(self.args.word(index)?, self.width)?))
     }
 
     fn is(&self, index: usize, letter: u8) -> Result<bool, Stop> {
@@ -154,16 +197,24 @@ impl Call<'_, '_> {
     fn matrix(&mut self, index: usize, size @ [rows, columns]: [usize; 2], transposes: bool) -> Result<Matrix, Stop> {
         self.cx.heap.charge_work(rows.saturating_mul(columns).saturating_mul(rows.min(columns)))?;
         let stored = if transposes { [columns, rows] } else { size };
-        Ok(Matrix::read(self.cx, self.args.word(index)?, stored, self.count(index + 1)?)?.transposed_if(transposes))
+        Ok(Matrix::read(self, self.args.word(index)?, stored, self.count(index + 1)?)?.transposed_if(transposes))
     }
 
     fn vector(&mut self, index: usize, length: usize) -> Result<Matrix, Stop> {
         self.matrix(index, [length, 1], true)
     }
 
-    fn elements(mut self) -> Result<Vec<f64>, Stop> {
-        let vector = self.vector(1, self.count(0)?)?;
-        Ok((0..vector.size[0]).map(|at| vector[[at, 0]]).collect())
+    fn bits(&self, number: f64) -> u64 {
+        if self.width == 8 { number.to_bits() } else { (number as f32).to_bits().into() }
+    }
+
+    /// The symmetric matrix of which one triangle is stored.
+    fn symmetric(&mut self, index: usize, order: usize, is_upper: bool) -> Result<Matrix, Stop> {
+        let mut matrix = self.matrix(index, [order, order], !is_upper)?;
+        for column in 0..order {
+            (0..column).for_each(|row| matrix[[column, row]] = matrix[[row, column]]);
+        }
+        Ok(matrix)
     }
 
     fn pivots(&self, index: usize, count: usize) -> Result<Vec<usize>, Stop> {
@@ -174,12 +225,25 @@ impl Call<'_, '_> {
     }
 
     fn write(&mut self, matrix: &Matrix) -> Outcome {
-        let bytes: Vec<u8> = matrix.elements.iter().flat_map(|element| element.to_le_bytes()).collect();
+        let bytes: Vec<u8> = matrix.elements.iter().flat_map(|&element| self.bits(element).to_le_bytes().into_iter().take(self.width)).collect();
         self.cx.heap.write_bytes(matrix.address, &bytes).and(int(0))
     }
 
     fn report(&mut self, index: usize, status: usize) -> Outcome {
         self.cx.heap.write_bytes(self.args.word(index)?, &status.to_le_bytes()).and(int(0))
+    }
+
+    /// This routine alone takes its integers by value.
+    fn dot(self) -> Outcome {
+        let count = self.args.size(0)?;
+        let read = |index| Matrix::read(&self, self.args.word(index)?, [1, count], self.args.size(index + 1)?);
+        let (x, y) = (read(1)?, read(3)?);
+        word(self.bits((0..count).fold(0.0, |sum, at| x[[0, at]].mul_add(y[[0, at]], sum))))
+    }
+
+    fn reduce(mut self, reduction: fn(&[f64]) -> f64) -> Outcome {
+        let vector = self.vector(1, self.count(0)?)?;
+        word(self.bits(reduction(&(0..vector.size[0]).map(|at| vector[[at, 0]]).collect::<Vec<_>>())))
     }
 
     fn add_multiple(mut self) -> Outcome {
@@ -221,6 +285,44 @@ impl Call<'_, '_> {
         let (x, mut y) = (self.vector(6, a.size[1])?, self.vector(9, a.size[0])?);
         y.add_product([self.scalar(3)?, self.scalar(8)?], &a, &x, |_, _| true);
         self.write(&y)
+    }
+
+    /// The rows and columns of an operand, as they are once a product from the right is transposed into one from the left.
+    fn left_size(&self, index: usize, is_right: bool) -> Result<[usize; 2], Stop> {
+        Ok([self.count(index + usize::from(is_right))?, self.count(index + usize::from(!is_right))?])
+    }
+
+    fn symmetric_product(mut self) -> Outcome {
+        let is_right = self.is(0, b'R')?;
+        let size = self.left_size(2, is_right)?;
+        let a = self.symmetric(5, size[0], self.is(1, b'U')?)?;
+        let (b, mut c) = (self.matrix(7, size, is_right)?, self.matrix(10, size, is_right)?);
+        c.add_product([self.scalar(4)?, self.scalar(9)?], &a, &b, |_, _| true);
+        self.write(&c)
+    }
+
+    fn symmetric_vector_product(mut self) -> Outcome {
+        let order = self.count(1)?;
+        let a = self.symmetric(3, order, self.is(0, b'U')?)?;
+        let (x, mut y) = (self.vector(5, order)?, self.vector(8, order)?);
+        y.add_product([self.scalar(2)?, self.scalar(7)?], &a, &x, |_, _| true);
+        self.write(&y)
+    }
+
+    fn triangular(mut self, operation: Triangular) -> Outcome {
+        let (is_right, alpha) = (self.is(0, b'R')?, self.scalar(6)?);
+        let (size, transposes) = (self.left_size(4, is_right)?, self.is(2, b'N')? == is_right);
+        let (a, mut b) = (self.matrix(7, [size[0]; 2], transposes)?, self.matrix(9, size, is_right)?);
+        (0..size[0] * size[1]).for_each(|at| b[[at % size[0], at / size[0]]] *= alpha);
+        operation(&mut b, &a, self.is(1, b'U')? != transposes, self.is(3, b'U')?);
+        self.write(&b)
+    }
+
+    fn triangular_vector(mut self, operation: Triangular) -> Outcome {
+        let (order, transposes) = (self.count(3)?, !self.is(1, b'N')?);
+        let (a, mut x) = (self.matrix(4, [order, order], transposes)?, self.vector(6, order)?);
+        operation(&mut x, &a, self.is(0, b'U')? != transposes, self.is(2, b'U')?);
+        self.write(&x)
     }
 
     fn gram_matrix(mut self) -> Outcome {
@@ -268,13 +370,13 @@ impl Call<'_, '_> {
     fn invert(mut self) -> Outcome {
         // A length of -1 only asks how much work space is needed.
         if self.count(5)? == usize::MAX {
-            self.cx.heap.write_bytes(self.args.word(4)?, &1f64.to_le_bytes())?;
+            self.cx.heap.write_bytes(self.args.word(4)?, &self.bits(1.0).to_le_bytes()[..self.width])?;
             return self.report(6, 0);
         }
         let order = self.count(0)?;
         let (lu, mut inverse) = (self.matrix(1, [order, order], false)?, self.matrix(1, [order, order], false)?);
         if lu.first_zero_on_diagonal() == 0 {
-            (0..order * order).for_each(|at| inverse[[at % order, at / order]] = f64::from(at % order == at / order));
+            inverse.set_to_identity();
             inverse.divide(&lu, &self.pivots(3, order)?, false);
             self.write(&inverse)?;
         }
@@ -290,6 +392,21 @@ impl Call<'_, '_> {
             self.write(&b)?;
         }
         self.report(9, singular)
+    }
+
+    fn invert_triangular(mut self) -> Outcome {
+        let (order, has_unit_diagonal, transposes) = (self.count(2)?, self.is(1, b'U')?, !self.is(0, b'U')?);
+        let (mut upper, mut inverse) = (self.matrix(3, [order; 2], transposes)?, self.matrix(3, [order; 2], transposes)?);
+        let singular = if has_unit_diagonal { 0 } else { upper.first_zero_on_diagonal() };
+        if singular == 0 {
+            inverse.set_to_identity();
+            inverse.substitute(&upper, true, has_unit_diagonal);
+            for column in 0..order {
+                (0..column + usize::from(!has_unit_diagonal)).for_each(|row| upper[[row, column]] = inverse[[row, column]]);
+            }
+            self.write(&upper)?;
+        }
+        self.report(5, singular)
     }
 
     fn cholesky(mut self) -> Outcome {

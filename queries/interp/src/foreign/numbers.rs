@@ -1,4 +1,4 @@
-//! Parsing floating-point numbers, checksums, and the little of the math library that Julia does not write itself.
+//! Parsing floating-point numbers, checksums, and the common functions of C's math library.
 
 use types::{Ty, Value};
 
@@ -18,8 +18,24 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
             Value::Bits(Ty::FLOAT32, base) => word(f32::from_bits(base as u32).powi(args.int(1)? as i32).to_bits()),
             _ => word(f64::from_bits(args.word(0)?).powi(args.int(1)? as i32).to_bits()),
         },
+        "abs" | "labs" | "llabs" => |_, args| word(args.int(0)?.unsigned_abs()),
+        "sqrt" => |_, args| double(args, f64::sqrt),
+        "fabs" => |_, args| double(args, f64::abs),
+        "floor" => |_, args| double(args, f64::floor),
+        "ceil" => |_, args| double(args, f64::ceil),
+        "exp" => |_, args| double(args, f64::exp),
+        "log" => |_, args| double(args, f64::ln),
+        "sin" => |_, args| double(args, f64::sin),
+        "cos" => |_, args| double(args, f64::cos),
+        "tan" => |_, args| double(args, f64::tan),
+        "pow" => |_, args| args.word(1).and_then(|exponent| double(args, |base| base.powf(f64::from_bits(exponent)))),
         _ => return None,
     })
+}
+
+fn double(args: &[Value], function: impl FnOnce(f64) -> f64) -> Outcome {
+    let &Value::Bits(Ty::FLOAT64, bits) = args.value(0)? else { return Err(super::misdeclared()) };
+    Ok(Value::float(function(f64::from_bits(bits))))
 }
 
 /// Gives `(is_valid, value)`. A number that is too large for the type, or so small that it becomes zero, is not valid.

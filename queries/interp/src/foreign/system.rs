@@ -77,6 +77,7 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         "uv_os_tmpdir" => |cx, args| path(cx, args, Some(std::env::temp_dir())),
         "uv_cwd" => |cx, args| path(cx, args, std::env::current_dir().ok()),
 
+        "gethostname" => |cx, args| cx.heap.write_c_string(args.word(0)?, b"sandbox").and(int(0)),
         "jl_rand" => |cx, _| word(entropy(cx.heap)),
         "uv_random" => |cx, args| {
             let size = args.size(3)?;

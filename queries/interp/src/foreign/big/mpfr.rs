@@ -156,6 +156,10 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         "sec" => |cx, args| function(cx, args, |w, x| w.inverse(&w.cos(x))),
         "csc" => |cx, args| function(cx, args, |w, x| w.inverse(&w.sin(x))),
         "cot" => |cx, args| function(cx, args, |w, x| w.divide(&w.cos(x), &w.sin(x))),
+        "sinpi" => |cx, args| function(cx, args, |w, x| sine_of_turn(w, x, 2, 0)),
+        "cospi" => |cx, args| function(cx, args, |w, x| sine_of_turn(w, x, 2, 1)),
+        "sinu" => |cx, args| in_degrees(cx, args, |w, x| sine_of_turn(w, x, 360, 0)),
+        "cosu" => |cx, args| in_degrees(cx, args, |w, x| sine_of_turn(w, x, 360, 1)),
         "atan" => |cx, args| function(cx, args, Working::atan),
         "asin" => |cx, args| function(cx, args, |w, x| w.angle(x, &other_leg(w, x))),
         "acos" => |cx, args| function(cx, args, |w, x| w.angle(&other_leg(w, x), x)),
@@ -365,6 +369,19 @@ fn power(working: Working, base: &Float, exponent: &Float) -> Float {
     }
 }
 
+/// The sine of `quarters` right angles plus `x`, in units of which `turn` make a circle. Its zeros are exact.
+fn sine_of_turn(working: Working, x: &Float, turn: u32, quarters: u32) -> Float {
+    let turns = working.add(&working.divide(x, &Float::whole(turn)), &Float::new(quarters, -2));
+    if turns.shifted(1).is_whole() {
+        return Float::Zero { is_negative: quarters == 0 && x.is_negative() };
+    }
+    working.sin(&working.multiply(&turns, &working.pi().shifted(1)))
+}
+
+fn in_degrees(cx: &mut Context<'_>, args: &[Value], operation: fn(Working, &Float) -> Float) -> Outcome {
+    if args.word(2)? == 360 { function(cx, args, operation) } else { Err(crate::foreign::misdeclared()) }
+}
+
 /// `sqrt(1 - x^2)`
 fn other_leg(working: Working, x: &Float) -> Float {
     working.sqrt(&working.plus(&x.multiply(x).negated(), 1))
@@ -389,7 +406,7 @@ fn from_text(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
     }
 }
 
-/// For a format `%[flags][width][.digits]R` followed by `e` or `f`.
+/// For a format `%[flags][width][.digits]R` followed by `e`, `f` or `g`.
 fn to_text(cx: &mut Context<'_>, format: u64, address: u64) -> Result<String, Stop> {
     let (format, value) = (String::from_utf8_lossy(&cx.heap.c_string(format)?).into_owned(), load(cx, address)?);
     let unsupported = || Stop::unsupported(format!("printing this `BigFloat` as `{format}`"));
@@ -405,24 +422,15 @@ fn to_text(cx: &mut Context<'_>, format: u64, address: u64) -> Result<String, St
     }
     afford(cx.heap, value.exponent().unsigned_abs())?;
 
-    let point = |whole: &str, fraction: &str| {
-        if fraction.is_empty() { whole.to_owned() } else { format!("{whole}.{fraction}") }
-    };
-    let digits = match style {
-        "e" | "E" => {
-            // Without a precision: enough digits to read the same number back.
-            let enough = (precision_of(cx, address)? as f64 * std::f64::consts::LOG10_2).ceil() as usize;
-            let (digits, power) = text::leading_digits(&value, 1 + places.unwrap_or(enough));
-            format!("{}{style}{power:+03}", point(&digits[..1], &digits[1..]))
-        }
-        "f" | "F" => {
-            let places = places.unwrap_or(6);
-            let digits = text::scaled_digits(&value, places as i64);
-            let digits = "0".repeat((places + 1).saturating_sub(digits.len())) + &digits;
-            point(&digits[..digits.len() - places], &digits[digits.len() - places..])
-        }
+    // Without a precision: enough digits to read the same number back.
+    let enough = (precision_of(cx, address)? as f64 * std::f64::consts::LOG10_2).ceil() as usize;
+    let digits = match &*style.to_ascii_lowercase() {
+        "e" => text::scientific(&value, places.unwrap_or(enough)),
+        "f" => text::positional(&value, places.unwrap_or(6)),
+        "g" => text::shorter(&value, places.unwrap_or(6).max(1)),
         _ => return Err(unsupported()),
     };
+    let digits = if style.starts_with(char::is_uppercase) { digits.to_uppercase() } else { digits };
     let sign =
         if value.is_negative() { "-" } else { ["+", " "].into_iter().find(|sign| flags.contains(sign)).unwrap_or("") };
     let padding = width.saturating_sub(sign.len() + digits.len());

@@ -32,14 +32,38 @@ pub(super) fn parse(text: &str, precision: u64) -> Option<Float> {
     Some(magnitude.with_sign(is_negative))
 }
 
+/// The magnitude of a finite number, as C's `%e` prints it.
+pub(super) fn scientific(value: &Float, places: usize) -> String {
+    let (digits, power) = leading_digits(value, 1 + places);
+    format!("{}e{power:+03}", with_point(&digits, places))
+}
+
+/// As C's `%f`.
+pub(super) fn positional(value: &Float, places: usize) -> String {
+    let digits = scaled_digits(value, places as i64);
+    with_point(&("0".repeat((places + 1).saturating_sub(digits.len())) + &digits), places)
+}
+
+/// As C's `%g`, with `count` significant digits.
+pub(super) fn shorter(value: &Float, count: usize) -> String {
+    let (digits, power) = leading_digits(value, count);
+    let places = digits.trim_end_matches('0').len().saturating_sub(1);
+    if (-4..count as i64).contains(&power) { positional(value, (places as i64 - power).max(0) as usize) } else { scientific(value, places) }
+}
+
+fn with_point(digits: &str, places: usize) -> String {
+    let (whole, fraction) = digits.split_at(digits.len() - places);
+    if places == 0 { whole.to_owned() } else { format!("{whole}.{fraction}") }
+}
+
 /// The digits of `|value| * 10^power`, rounded to a whole number.
-pub(super) fn scaled_digits(value: &Float, power: i64) -> String {
+fn scaled_digits(value: &Float, power: i64) -> String {
     let whole_bits = (value.exponent() + 4 * power.max(0)).max(0) as u64 + 2;
     times_power_of_ten(&value.with_sign(false), power, whole_bits).to_integer(Rounding::Nearest).to_string()
 }
 
 /// The first `count` digits of a finite number, and the power of ten of the first.
-pub(super) fn leading_digits(value: &Float, count: usize) -> (String, i64) {
+fn leading_digits(value: &Float, count: usize) -> (String, i64) {
     if value.is_zero() {
         return ("0".repeat(count), 0);
     }

@@ -1,0 +1,15 @@
+println(uppercase("straße ǆ ᾳ éa"), " ", lowercase("ÀΣİ"), " ", titlecase("ǆungla and éclair"), " ", uppercasefirst("ärger"))
+println(map(textwidth, ['a', '世', '\u0301', '🎉', '\t']), " ", textwidth("日本語"), " ", lpad("é", 4, '·'))
+println(map(f -> count(f, "aZ9 é_Ω!\n€中"), (isletter, isuppercase, islowercase, isnumeric, ispunct, isspace, isprint, iscntrl)))
+println(repr("\u200b\u00a0é\x80"), " ", repr(Symbol("a b")), " ", repr(:+), " ", Base.isidentifier("x₁′"), " ", Base.operator_precedence(:*))
+println(collect(Base.Unicode.graphemes("e\u0301🇩🇪🇫🇷👩‍🚀\r\n")))
+println(map(form -> ncodeunits(Base.Unicode.normalize("ﬁé한", form)), (:NFC, :NFD, :NFKC, :NFKD)))
+println(Base.Unicode.normalize("Éß"; stripmark=true, casefold=true))
+show(stdout, MIME"text/plain"(), 'ß')
+println()
+for text in ("1.5", " -2e3 ", ".5", "5.", "0x1.8p1", "inf", "-Infinity", "NaN", "1e400", "1e-400", "4e-324", "0e9", "", "1e", "1.5x", "--1", "1e39")
+    print(tryparse(Float64, text), " ", tryparse(Float32, text), "; ")
+end
+println()
+using Unicode: isequal_normalized
+println(isequal_normalized("é\u0323", "e\u0323\u0301"), isequal_normalized("É", "e"; casefold=true, stripmark=true))

@@ -1,0 +1,8 @@
+found = match(r"(?<user>\w+)@(?<host>[\w.]+)(:\d+)?", "write to zoë@example.org today")
+println(found, " ", found[:host], " ", found.offsets, " ", keys(found), " ", found.captures)
+println([m.match for m in eachmatch(r"\d+", "a1 b22 c333")], " ", count(r"a.", "banana"), " ", findall(r"an", "banana"))
+println(replace("John Smith", r"(\w+) (?<last>\w+)" => s"\g<last>, \1"), " ", replace("a-b_c", r"[-_]" => uppercase ∘ string))
+println(split("one,  two;three", r"[,;]\s*"), " ", occursin(r"^ABC$"i, "abc"), " ", startswith("abc", r"a|b"), " ", match(r"x", ""), " ", occursin(r"", ""))
+println(match(r"b.", "a\xffbc").match, " ", match(r"é", SubString("aébé", 4)).offset, " ", r"a" * "+" * r"b"i, " ", findnext(r"o", "foo", 3))
+println(try Regex("(a") catch problem; problem.msg end)
+println(v"1.2.3-rc1+7" < v"1.2.3", " ", VersionNumber("0.7"))

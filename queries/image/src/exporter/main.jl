@@ -33,19 +33,33 @@ function survey()::Survey
     for mod in root_modules()
         visit_constants(found, mod::Module)
     end
-    constants, methods = IdDict{Any,Any}(), Collector(Any[])
+    constants, methods = IdDict{Any,Any}(), Any[]
     for index in 1:2:length(found.items)
         binding, value = found.items[index], found.items[index+1]
         ismutabletype(typeof(value)) && !haskey(constants, value) || continue
         constants[value] = binding
-        value isa Core.MethodTable && Base.invokelatest(Base.visit, methods, value)
+        value isa Core.MethodTable && append!(methods, current_methods(value))
     end
-    return Survey(filter(is_current, methods.items), constants)
+    return Survey(methods, constants)
 end
 
-"A table keeps methods that later ones replaced."
-function is_current(method::Any)::Bool
-    return (method::Method).module !== EXPORTER && method.dispatch_status & 0x01 != 0
+"A table keeps the methods that later ones replaced."
+function current_methods(table::Core.MethodTable)::Vector{Any}
+    all, current = Collector(Any[]), Any[]
+    Base.invokelatest(Base.visit, all, table)
+    for method::Method in all.items
+        # The status of a precompiled overlay method is never set.
+        is_current = table === Core.methodtable ? isodd(method.dispatch_status) : !is_replaced(method, all.items)
+        is_current && method.module !== EXPORTER && push!(current, method)
+    end
+    return current
+end
+
+function is_replaced(method::Method, others::Vector{Any})::Bool
+    for other::Method in others
+        other.primary_world > method.primary_world && other.sig == method.sig && return true
+    end
+    return false
 end
 
 function write_records(image::Image)::Nothing

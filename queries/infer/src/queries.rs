@@ -27,8 +27,11 @@ struct ConstantCallKey<'db> {
 
 /// The facts, effects and call info of every statement. With constant arguments this is const-prop.
 pub fn infer(db: &dyn Db, specialization: Specialization) -> &Arc<Inference> {
-    let key = Key::new(db, specialization);
-    if specialization.arguments.is_none() {
+    settled_frame(db, Key::new(db, specialization))
+}
+
+pub(crate) fn settled_frame<'db>(db: &'db dyn Db, key: Key<'db>) -> &'db Arc<Inference> {
+    if key.specialization(db).arguments.is_none() {
         // Settles any cycle at the query that knows how to join.
         summarize(db, key);
     }

@@ -34,6 +34,7 @@ pub struct Function {
     pub reads_static_params: bool,
     /// Whether some instruction is [`Flags::STALE`], so that inferring the function again may pay.
     pub is_stale: bool,
+    pub has_loop: bool,
 }
 
 pub type BlockId = Idx<Block>;
@@ -214,15 +215,15 @@ impl Kind {
 impl Exit {
     /// Each successor once.
     #[inline]
-    pub fn successors(self) -> impl DoubleEndedIterator<Item = BlockId> {
-        let (pair, count) = match self {
-            Self::Goto(target) => ([target, target], 1),
+    pub fn successors(self) -> Successors {
+        let (first, second) = match self {
+            Self::Goto(target) => (target, ENTRY),
             Self::Branch { if_true: first, if_false: second, .. } | Self::Try { body: first, handler: second, .. } => {
-                ([first, second], if first == second { 1 } else { 2 })
+                (first, if first == second { ENTRY } else { second })
             }
-            Self::Return(_) | Self::Unreachable => ([ENTRY, ENTRY], 0),
+            Self::Return(_) | Self::Unreachable => (ENTRY, ENTRY),
         };
-        pair.into_iter().take(count)
+        Successors { first, second }
     }
 
     #[inline]
@@ -249,6 +250,35 @@ impl Exit {
             Self::Return(returned) => Self::Return(value(returned)),
             Self::Unreachable => Self::Unreachable,
         }
+    }
+}
+
+/// The entry, to which nothing jumps, stands for none.
+#[derive(Clone, Copy)]
+pub struct Successors {
+    first: BlockId,
+    second: BlockId,
+}
+
+impl Successors {
+    #[inline]
+    pub fn contains(self, block: BlockId) -> bool {
+        block != ENTRY && (self.first == block || self.second == block)
+    }
+
+    #[inline]
+    fn reversed(self) -> Self {
+        if self.second == ENTRY { self } else { Self { first: self.second, second: self.first } }
+    }
+}
+
+impl Iterator for Successors {
+    type Item = BlockId;
+
+    #[inline]
+    fn next(&mut self) -> Option<BlockId> {
+        let next = std::mem::replace(&mut self.first, std::mem::replace(&mut self.second, ENTRY));
+        (next != ENTRY).then_some(next)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Decides what is worth inlining, with the weights of Julia's `statement_cost` and `inline_cost`.
 
-use ir::ssa::{Exit, Function, Inst, Kind};
+use ir::ssa::{Function, Inst, Kind};
 use ir::{Fact, Inlining, Instance, MethodDef, Op};
 use smallvec::SmallVec;
 use types::{Builtin, Intrinsic, Module, Ty, sym};
@@ -47,10 +47,7 @@ fn is_cheap(function: &Function, def: &MethodDef, instance: Instance, result: Fa
         return true;
     }
     let budget = budget(def, result);
-    if function.blocks.values().any(|block| matches!(block.exit, Exit::Try { .. })) {
-        return false;
-    }
-    let mut cost = LOOP * function.back_edges().count() as u32;
+    let mut cost = if function.has_loop { LOOP * function.back_edges().count() as u32 } else { 0 };
     function.insts.values().all(|inst| {
         cost += cost_of(function, inst);
         cost <= budget

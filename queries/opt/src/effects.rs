@@ -124,7 +124,7 @@ impl<'a> Taint<'a> {
 
     /// Whether none of them decides what is returned, or whether anything is.
     fn stays_hidden(mut self) -> bool {
-        let (function, has_loop) = (self.function, self.function.back_edges().next().is_some());
+        let (function, has_loop) = (self.function, self.function.has_loop);
         loop {
             let mut has_spread = false;
             for (block_id, block) in function.blocks.iter() {

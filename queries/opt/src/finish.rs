@@ -1,8 +1,8 @@
 //! Compacts a graph into a [`Function`]: dead code goes, empty blocks are skipped and straight runs are merged.
 
 use ir::index_of;
-use ir::ssa::{Block, BlockId, Cell, ENTRY, Exit, Flags, Function, Inst, InstId, Kind, Value, id_at, incoming};
-use la_arena::Arena;
+use ir::ssa::{Block, BlockId, Cell, Exit, Flags, Function, Inst, InstId, Kind, Value, id_at, incoming};
+use la_arena::{Arena, RawIdx};
 
 use crate::fold::is_bool;
 use crate::graph::{Graph, refill};
@@ -11,16 +11,17 @@ use crate::liveness::Liveness;
 /// Removing a branch can empty the block that computed its condition, and so on outwards.
 const MAX_BRANCH_ROUNDS: usize = 4;
 
+const UNPLACED: BlockId = BlockId::from_raw(RawIdx::from_u32(u32::MAX));
+
 #[derive(Default)]
 pub(crate) struct Finisher {
     /// Where a jump to each block may go instead; later, the merged block that it is part of.
     blocks: Vec<BlockId>,
-    is_merged: Vec<bool>,
-    /// The live instructions, in their final order, and the final place of each.
-    order: Vec<InstId>,
-    places: Vec<u32>,
-    /// For each merged block, its last part and the end of its instructions.
-    runs: Vec<(BlockId, u32)>,
+    /// What each node has become.
+    places: Vec<Value>,
+    /// The merged blocks and the phis, which still refer to the graph.
+    runs: Vec<Block>,
+    phis: Vec<InstId>,
     cells: Vec<Option<Cell>>,
 }
 
@@ -81,84 +82,90 @@ impl Finisher {
     }
 
     fn compact(&mut self, graph: &Graph, liveness: &Liveness) -> Function {
-        let operand_count = self.lay_out(graph, liveness);
+        refill(&mut self.blocks, graph.blocks.len(), UNPLACED);
         refill(&mut self.cells, graph.cells.len(), None);
+        // A use ahead of its definition is left as an edge, which the verifier rejects.
+        refill(&mut self.places, graph.nodes.len(), Value::Edge(UNPLACED));
         let mut function = Function {
             arguments: graph.arguments[..].into(),
             is_vararg: graph.is_vararg,
-            blocks: Arena::with_capacity(self.runs.len()),
-            insts: Arena::with_capacity(self.order.len()),
-            operands: Vec::with_capacity(operand_count),
+            blocks: Arena::new(),
+            insts: Arena::with_capacity(liveness.inst_count),
+            operands: Vec::with_capacity(liveness.operand_count),
             cell_count: 0,
             reads_static_params: graph.has_open_types,
             is_stale: false,
+            has_loop: false,
         };
-        let value_of = |value| match graph.resolve(value) {
-            Value::Inst(id) => Value::Inst(id_at(self.places[index_of(id)] as usize)),
-            value => value,
-        };
-        for &id in &self.order {
-            let mut inst = Inst { first_operand: function.operands.len() as u32, ..graph[id].inst };
-            if inst.kind == Kind::Phi {
-                for (from, value) in incoming(graph.operands_of(id)) {
-                    if graph.has_edge(from, graph[id].block) {
-                        function.operands.extend([Value::Edge(self.blocks[index_of(from)]), value_of(value)]);
-                    }
-                }
-                inst.operand_count = function.operands.len() as u32 - inst.first_operand;
-            } else {
-                function.operands.extend(graph.operands_of(id).iter().map(|&value| value_of(value)));
-            }
-            match &mut inst.kind {
-                Kind::Store(cell) | Kind::Load(cell) => {
-                    *cell = *self.cells[cell.0 as usize].get_or_insert(Cell(function.cell_count));
-                    function.cell_count = function.cell_count.max(cell.0 + 1);
-                }
-                Kind::StaticParam(_) | Kind::IsStaticParamDefined(_) => function.reads_static_params = true,
-                _ => function.is_stale |= inst.flags.contains(Flags::STALE),
-            }
-            function.insts.alloc(inst);
-        }
-        let mut first_inst = 0;
-        for &(last, end_inst) in &self.runs {
-            let exit = graph[last].exit.map(value_of, |target| self.blocks[index_of(target)]);
-            function.blocks.alloc(Block { first_inst, end_inst, exit });
-            first_inst = end_inst;
-        }
-        function
-    }
-
-    /// Numbers the blocks and the live instructions, and counts the operands.
-    fn lay_out(&mut self, graph: &Graph, liveness: &Liveness) -> usize {
-        refill(&mut self.blocks, graph.blocks.len(), ENTRY);
-        refill(&mut self.is_merged, graph.blocks.len(), false);
-        refill(&mut self.places, graph.nodes.len(), u32::MAX);
-        self.order.clear();
-        self.runs.clear();
-        let mut operand_count = 0;
         for &first in graph.flow.order() {
-            if self.is_merged[index_of(first)] {
+            if self.blocks[index_of(first)] != UNPLACED {
                 continue;
             }
-            let mut block = first;
+            let (first_inst, mut block) = (function.insts.len() as u32, first);
             loop {
                 self.blocks[index_of(block)] = id_at(self.runs.len());
-                for id in graph.nodes_of(block).filter(|&id| liveness.contains(id)) {
-                    self.places[index_of(id)] = self.order.len() as u32;
-                    self.order.push(id);
-                    operand_count += graph[id].inst.operand_count as usize;
+                let mut link = graph[block].first;
+                while let Some(id) = link.get() {
+                    link = graph[id].next;
+                    if liveness.contains(id) {
+                        self.copy_inst(graph, id, &mut function);
+                    }
                 }
                 match graph[block].exit {
                     Exit::Goto(next) if graph.flow.predecessors(next).len() == 1 && !has_phi(graph, liveness, next) => {
-                        self.is_merged[index_of(next)] = true;
                         block = next;
                     }
                     _ => break,
                 }
             }
-            self.runs.push((block, self.order.len() as u32));
+            self.runs.push(Block { first_inst, end_inst: function.insts.len() as u32, exit: graph[block].exit });
         }
-        operand_count
+        // Only now has everything that phis and exits refer to a place.
+        let place = |value| match graph.resolve(value) {
+            Value::Inst(id) => self.places[index_of(id)],
+            Value::Edge(from) => Value::Edge(self.blocks[index_of(from)]),
+            value => value,
+        };
+        for phi in self.phis.drain(..) {
+            function.operands[function.insts[phi].operand_range()].iter_mut().for_each(|value| *value = place(*value));
+        }
+        function.blocks = Arena::with_capacity(self.runs.len());
+        for block in self.runs.drain(..) {
+            let exit = block.exit.map(place, |target| self.blocks[index_of(target)]);
+            function.has_loop |= exit.successors().any(|target| index_of(target) <= function.blocks.len());
+            function.blocks.alloc(Block { exit, ..block });
+        }
+        function
+    }
+
+    #[inline(always)]
+    fn copy_inst(&mut self, graph: &Graph, id: InstId, function: &mut Function) {
+        let (node, place) = (&graph[id], id_at(function.insts.len()));
+        let operands = &graph.operands[node.inst.operand_range()];
+        let mut inst = Inst { first_operand: function.operands.len() as u32, ..node.inst };
+        self.places[index_of(id)] = Value::Inst(place);
+        match &mut inst.kind {
+            Kind::Phi => {
+                for (from, value) in incoming(operands).filter(|&(from, _)| graph.has_edge(from, node.block)) {
+                    function.operands.extend([Value::Edge(from), value]);
+                }
+                inst.operand_count = function.operands.len() as u32 - inst.first_operand;
+                self.phis.push(function.insts.alloc(inst));
+                return;
+            }
+            Kind::Store(cell) | Kind::Load(cell) => {
+                *cell = *self.cells[cell.0 as usize].get_or_insert(Cell(function.cell_count));
+                function.cell_count = function.cell_count.max(cell.0 + 1);
+            }
+            Kind::StaticParam(_) | Kind::IsStaticParamDefined(_) => function.reads_static_params = true,
+            Kind::Pi => function.is_stale |= inst.flags.contains(Flags::STALE),
+            _ => {}
+        }
+        function.operands.extend(operands.iter().map(|&value| match graph.resolve(value) {
+            Value::Inst(id) => self.places[index_of(id)],
+            value => value,
+        }));
+        function.insts.alloc(inst);
     }
 }
 
@@ -167,5 +174,5 @@ fn first_live(graph: &Graph, liveness: &Liveness, block: BlockId) -> Option<Inst
 }
 
 fn has_phi(graph: &Graph, liveness: &Liveness, block: BlockId) -> bool {
-    first_live(graph, liveness, block).is_some_and(|id| graph[id].inst.kind == Kind::Phi)
+    graph.has_phis && first_live(graph, liveness, block).is_some_and(|id| matches!(graph[id].inst.kind, Kind::Phi))
 }

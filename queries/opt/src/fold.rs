@@ -13,6 +13,19 @@ pub(crate) enum Substitute {
     Narrowed(Value, Flags),
 }
 
+/// Whether [`Graph::fold`] has a rule for the kind.
+#[inline(always)]
+pub(crate) fn may_fold(kind: Kind) -> bool {
+    matches!(
+        kind,
+        Kind::Pi
+            | Kind::Builtin(Builtin::GetField | Builtin::TypeAssert | Builtin::IfElse)
+            | Kind::Intrinsic(Intrinsic::NotInt)
+            | Kind::Plain(Op::ThrowUndefIfNot(_))
+            | Kind::ThrowUndefRefIfNot
+    )
+}
+
 impl Graph {
     /// `operands` are resolved.
     #[inline]
@@ -23,7 +36,8 @@ impl Graph {
                 return Some(self.substitute(value, draft.fact)).filter(|it| matches!(it, Substitute::Itself(_)));
             }
             (Kind::Builtin(Builtin::GetField), &[_, object, ..]) => {
-                self.field_of(self.origin(object), self.accessed_field(draft, operands)?)?
+                let object = Some(self.origin(object)).filter(|&object| self.shows_fields(object))?;
+                self.field_of(object, self.accessed_field(draft, operands)?)?
             }
             (Kind::Builtin(Builtin::TypeAssert), &[_, value, asserted]) => {
                 let holds = |ty| types::subtype(self.type_of(value), ty);
@@ -98,6 +112,15 @@ impl Graph {
                 self.resolve(name).as_const().filter(|_| is_plain || draft.effects.is_nothrow())
             }
             _ => None,
+        }
+    }
+
+    /// Whether this is a constant, or an object made in this function.
+    #[inline]
+    pub fn shows_fields(&self, object: Value) -> bool {
+        match object {
+            Value::Inst(id) => matches!(self[id].inst.kind, Kind::Builtin(Builtin::Tuple) | Kind::Plain(Op::New)),
+            _ => matches!(object, Value::Const(_)),
         }
     }
 

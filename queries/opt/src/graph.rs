@@ -21,6 +21,7 @@ pub(crate) struct Graph {
     pub flow: Flow,
     /// Whether some cell still waits to be promoted.
     pub has_variables: bool,
+    pub has_phis: bool,
     /// Every `new` of a mutable type that was ever added.
     pub allocations: Vec<InstId>,
     /// Whether a foreign call's types mention static parameters that are not known.
@@ -117,7 +118,7 @@ impl Graph {
         self.blocks.clear();
         self.cells.clear();
         self.allocations.clear();
-        (self.has_variables, self.has_open_types) = (false, false);
+        (self.has_variables, self.has_phis, self.has_open_types) = (false, false, false);
         self.new_block();
     }
 
@@ -141,9 +142,30 @@ impl Graph {
         self.insert(block, self[block].last.get(), draft, operands)
     }
 
+    /// As [`Self::append`], where the operands are already at the end of the pool, from `first_operand` on.
+    #[inline]
+    pub fn append_pooled(&mut self, block: BlockId, draft: Draft, first_operand: usize) -> InstId {
+        self.link(block, self[block].last.get(), draft, first_operand)
+    }
+
     /// Adds a node after `previous`, or at the start of the block.
     #[inline]
     pub fn insert(&mut self, block: BlockId, previous: Option<InstId>, draft: Draft, operands: &[Value]) -> InstId {
+        let first_operand = self.pool(operands);
+        self.link(block, previous, draft, first_operand)
+    }
+
+    /// Puts operands at the end of the pool, and gives their start.
+    #[inline]
+    pub fn pool(&mut self, operands: &[Value]) -> usize {
+        let first = self.operands.len();
+        self.operands.extend_from_slice(operands);
+        first
+    }
+
+    /// As [`Self::insert`], where the operands are already at the end of the pool.
+    #[inline(always)]
+    pub fn link(&mut self, block: BlockId, previous: Option<InstId>, draft: Draft, first_operand: usize) -> InstId {
         let id = id_at(self.nodes.len());
         let link = match previous {
             Some(previous) => &mut self[previous].next,
@@ -153,15 +175,22 @@ impl Graph {
         if next == Link::NONE {
             self[block].last = Link::to(id);
         }
-        let Draft { kind, fact, effects, flags } = draft;
-        let (first_operand, operand_count) = (self.operands.len() as u32, operands.len() as u32);
-        self.operands.extend_from_slice(operands);
-        let inst = Inst { kind, first_operand, operand_count, fact, effects, flags };
+        let inst = self.inst(draft, first_operand);
         self.nodes.push(Node { inst, block, next, replacement: Value::Undefined });
-        if matches!(kind, Kind::Plain(Op::New)) && lattice::widenconst(fact).is_mutable() {
-            self.allocations.push(id);
+        match draft.kind {
+            Kind::Phi => self.has_phis = true,
+            Kind::Plain(Op::New) if !draft.effects.is_consistent() && lattice::widenconst(draft.fact).is_mutable() => {
+                self.allocations.push(id);
+            }
+            _ => {}
         }
         id
+    }
+
+    #[inline(always)]
+    fn inst(&self, Draft { kind, fact, effects, flags }: Draft, first_operand: usize) -> Inst {
+        let operand_count = (self.operands.len() - first_operand) as u32;
+        Inst { kind, first_operand: first_operand as u32, operand_count, fact, effects, flags }
     }
 
     pub fn insert_after_phis(&mut self, block: BlockId, draft: Draft, operands: &[Value]) -> InstId {
@@ -170,10 +199,9 @@ impl Graph {
     }
 
     /// Turns a node into another instruction in its place.
-    pub fn rewrite(&mut self, id: InstId, Draft { kind, fact, effects, flags }: Draft, operands: &[Value]) {
-        let (first_operand, operand_count) = (self.operands.len() as u32, operands.len() as u32);
-        self.operands.extend_from_slice(operands);
-        self[id].inst = Inst { kind, first_operand, operand_count, fact, effects, flags };
+    pub fn rewrite(&mut self, id: InstId, draft: Draft, operands: &[Value]) {
+        let first_operand = self.pool(operands);
+        self[id].inst = self.inst(draft, first_operand);
     }
 
     pub fn replace(&mut self, id: InstId, replacement: Value) {
@@ -184,7 +212,11 @@ impl Graph {
 
     /// Ends the block after a node that never completes.
     pub fn truncate(&mut self, block: BlockId, last: InstId) {
-        self[last].next = Link::NONE;
+        let mut rest = std::mem::replace(&mut self[last].next, Link::NONE);
+        while let Some(id) = rest.get() {
+            self.replace(id, Value::Undefined);
+            rest = self[id].next;
+        }
         self[block].last = Link::to(last);
         self[block].exit = Exit::Unreachable;
     }
@@ -240,7 +272,7 @@ impl Graph {
     /// Whether control can still pass from one block to the other. A phi may list edges that are gone.
     #[inline]
     pub fn has_edge(&self, from: BlockId, to: BlockId) -> bool {
-        self.flow.is_reachable(from) && self[from].exit.successors().any(|successor| successor == to)
+        self.flow.is_reachable(from) && self[from].exit.successors().contains(to)
     }
 
     pub fn analyse_flow(&mut self) {

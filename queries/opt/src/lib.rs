@@ -107,7 +107,8 @@ impl Workspace {
     /// Asking for a callee may optimize it, so a thread needs as many workspaces as its calls nest.
     fn with<T>(work: impl FnOnce(&mut Self) -> T) -> T {
         thread_local! {
-            static IDLE: RefCell<Vec<Workspace>> = const { RefCell::new(Vec::new()) };
+            #[expect(clippy::vec_box, reason = "a workspace is large, and moves in and out for every function")]
+            static IDLE: RefCell<Vec<Box<Workspace>>> = const { RefCell::new(Vec::new()) };
         }
         let mut workspace = IDLE.with_borrow_mut(Vec::pop).unwrap_or_default();
         let result = work(&mut workspace);
@@ -130,8 +131,8 @@ impl Workspace {
     fn settle(&mut self) {
         let has_promoted = self.promoter.promote(&mut self.graph);
         self.check("promotion");
-        // Straight code was folded completely as it was copied.
-        if has_promoted || self.graph.blocks.len() > 1 {
+        // Code in which no values meet was folded completely as it was copied.
+        if has_promoted || self.graph.has_phis {
             simplify::simplify(&mut self.graph, &mut self.lifter);
             self.check("simplification");
         }

@@ -3,7 +3,7 @@
 //! This is what removes the `Union{Nothing, Tuple}` of `iterate` from a loop.
 
 use ir::ssa::{InstId, Kind, Value, incoming};
-use ir::{Fact, Op};
+use ir::Fact;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use types::{Builtin, Const, Ty};
@@ -35,7 +35,7 @@ impl Lifter {
     /// A value that equals the instruction, whose operands are resolved.
     pub fn lift(&mut self, graph: &mut Graph, id: InstId) -> Option<Value> {
         let (inst, operands) = (&graph[id].inst, graph.operands_of(id));
-        let phi_of = |value| graph.origin(value).as_inst().filter(|&phi| graph[phi].inst.kind == Kind::Phi);
+        let phi_of = |value| graph.origin(value).as_inst().filter(|&phi| matches!(graph[phi].inst.kind, Kind::Phi));
         let (phi, question) = match (inst.kind, operands) {
             (Kind::Builtin(Builtin::GetField), &[_, object, ..]) => {
                 (phi_of(object)?, Question::Field(graph.accessed_field(&inst.into(), operands)?, graph.type_of(object)))
@@ -66,7 +66,7 @@ fn mirror(graph: &mut Graph, root: InstId, question: Question) -> Option<Value> 
             let kind = origin.as_inst().map(|id| graph[id].inst.kind);
             answers.push(match origin {
                 _ if !graph.has_edge(from, graph[phi].block) => Ok(Value::Undefined),
-                Value::Inst(inner) if kind == Some(Kind::Phi) => {
+                Value::Inst(inner) if matches!(kind, Some(Kind::Phi)) => {
                     Err(phis.iter().position(|&it| it == inner).unwrap_or_else(|| {
                         phis.push(inner);
                         phis.len() - 1
@@ -74,7 +74,7 @@ fn mirror(graph: &mut Graph, root: InstId, question: Question) -> Option<Value> 
                 }
                 _ => Ok(answer(graph, value, origin, question)?),
             });
-            frees_object |= matches!(kind, Some(Kind::Builtin(Builtin::Tuple) | Kind::Plain(Op::New)) | None);
+            frees_object |= graph.shows_fields(origin);
             if phis.len() > MAX_PHIS || answers.len() > MAX_EDGES {
                 return None;
             }

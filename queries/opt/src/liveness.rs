@@ -1,13 +1,17 @@
 //! Finds the instructions that must stay: those with an effect, and all that they use.
 
 use ir::index_of;
-use ir::ssa::{InstId, Kind, Value, incoming};
+use ir::ssa::{InstId, Kind, Value, id_at, incoming};
 
-use crate::graph::{Graph, refill};
+use crate::graph::{Graph, Node, refill};
 
 #[derive(Default)]
 pub(crate) struct Liveness {
+    pub inst_count: usize,
+    pub operand_count: usize,
     is_live: Vec<bool>,
+    /// The pass backwards is still to visit the nodes before this one.
+    cursor: usize,
     is_cell_read: Vec<bool>,
     pending: Vec<InstId>,
     stores: Vec<InstId>,
@@ -19,30 +23,33 @@ impl Liveness {
         refill(&mut self.is_live, graph.nodes.len(), false);
         refill(&mut self.is_cell_read, graph.cells.len(), false);
         self.stores.clear();
+        (self.inst_count, self.operand_count) = (0, 0);
+        // Operands nearly always come before their users, so one pass backwards leaves little to a worklist.
+        self.cursor = graph.nodes.len();
         for &block in graph.flow.order() {
-            for id in graph.nodes_of(block) {
-                let inst = &graph[id].inst;
-                if !inst.effects.is_removable_if_unused() {
-                    self.mark(Value::Inst(id));
-                } else if matches!(inst.kind, Kind::Store(_)) {
-                    self.stores.push(id);
-                }
-            }
             if let Some(value) = graph[block].exit.operand() {
                 self.mark(graph.resolve(value));
             }
         }
-        while !self.pending.is_empty() {
-            self.spread(graph);
-            // A store lives only through a load. Going backwards settles a run of handlers in one round.
-            for position in (0..self.stores.len()).rev() {
+        for (index, node) in graph.nodes.iter().enumerate().rev() {
+            self.cursor = index;
+            let has_effect = !node.inst.effects.is_removable_if_unused();
+            if self.is_live[index] || (has_effect && graph.flow.is_reachable(node.block)) {
+                self.is_live[index] = true;
+                self.mark_operands(graph, node);
+            } else if matches!(node.inst.kind, Kind::Store(_)) && graph.flow.is_reachable(node.block) {
+                self.stores.push(id_at(index));
+            }
+        }
+        self.spread(graph);
+        // A store lives only through a load. Going backwards settles a run of handlers in one round.
+        let mut counted = 0;
+        while std::mem::replace(&mut counted, self.inst_count) != self.inst_count {
+            for position in 0..self.stores.len() {
                 let store = self.stores[position];
-                if matches!(graph[store].inst.kind, Kind::Store(cell) if self.is_cell_read[cell.0 as usize])
-                    && !self.contains(store)
-                {
+                if matches!(graph[store].inst.kind, Kind::Store(cell) if self.is_cell_read[cell.0 as usize]) {
                     self.mark(Value::Inst(store));
                     self.spread(graph);
-                    self.pending.push(store);
                 }
             }
         }
@@ -53,10 +60,11 @@ impl Liveness {
         self.is_live[index_of(id)]
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark(&mut self, value: Value) {
         if let Value::Inst(id) = value
             && !std::mem::replace(&mut self.is_live[index_of(id)], true)
+            && index_of(id) >= self.cursor
         {
             self.pending.push(id);
         }
@@ -64,16 +72,28 @@ impl Liveness {
 
     fn spread(&mut self, graph: &Graph) {
         while let Some(id) = self.pending.pop() {
-            match graph[id].inst.kind {
-                Kind::Phi => {
-                    for (from, value) in incoming(graph.operands_of(id)) {
-                        if graph.has_edge(from, graph[id].block) {
-                            self.mark(graph.resolve(value));
-                        }
+            self.mark_operands(graph, &graph[id]);
+        }
+    }
+
+    #[inline(always)]
+    fn mark_operands(&mut self, graph: &Graph, node: &Node) {
+        let operands = &graph.operands[node.inst.operand_range()];
+        self.inst_count += 1;
+        self.operand_count += operands.len();
+        match node.inst.kind {
+            Kind::Phi => {
+                for (from, value) in incoming(operands) {
+                    if graph.has_edge(from, node.block) {
+                        self.mark(graph.resolve(value));
                     }
                 }
-                Kind::Load(cell) => self.is_cell_read[cell.0 as usize] = true,
-                _ => graph.operands_of(id).iter().for_each(|&value| self.mark(graph.resolve(value))),
+            }
+            Kind::Load(cell) => self.is_cell_read[cell.0 as usize] = true,
+            _ => {
+                for &value in operands {
+                    self.mark(graph.resolve(value));
+                }
             }
         }
     }

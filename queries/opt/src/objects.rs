@@ -88,9 +88,9 @@ fn arbitrary_value(field: Ty) -> Option<Value> {
 }
 
 fn collect_uses(graph: &Graph, liveness: &Liveness, objects: &mut Objects) {
-    let made_by = |value| graph.origin(value).as_inst().filter(|&id| graph[id].inst.kind == Kind::Plain(Op::New));
+    let made_by = |value| graph.origin(value).as_inst().filter(|&id| matches!(graph[id].inst.kind, Kind::Plain(Op::New)));
     for &block in graph.flow.order() {
-        for id in graph.nodes_of(block).filter(|&id| liveness.contains(id) && graph[id].inst.kind != Kind::Pi) {
+        for id in graph.nodes_of(block).filter(|&id| liveness.contains(id) && !matches!(graph[id].inst.kind, Kind::Pi)) {
             for (position, &operand) in graph.operands_of(id).iter().enumerate() {
                 if let Some(object) = made_by(operand).and_then(|made| objects.get_mut(&made)) {
                     match classify(graph, id, position, object.ty) {

@@ -41,25 +41,30 @@ impl Promoter {
         }
         self.joins.clear();
         self.handler_stores.clear();
-        refill(&mut self.is_loaded, graph.cells.len(), false);
-        let mut has_handler = false;
-        for &block in graph.flow.order() {
-            has_handler |= matches!(graph[block].exit, Exit::Try { .. });
-            for id in graph.nodes_of(block) {
-                if let Kind::Load(cell) = graph[id].inst.kind {
-                    self.is_loaded[cell.0 as usize] = graph.role(cell) != Role::Handler;
-                }
-            }
-        }
-        if has_handler {
+        self.survey(graph);
+        if graph.flow.order().iter().any(|&block| matches!(graph[block].exit, Exit::Try { .. })) {
             self.carry_into_handlers(graph);
-            self.is_loaded.resize(graph.cells.len(), false);
+            self.survey(graph);
         }
         graph.flow.find_dominators();
         self.place_phis(graph);
         self.rename(graph);
         self.find_facts(graph);
         true
+    }
+
+    /// Finds which variables are loaded, and where those are stored.
+    fn survey(&mut self, graph: &Graph) {
+        refill(&mut self.is_loaded, graph.cells.len(), false);
+        self.definitions.clear();
+        for node in &graph.nodes {
+            match node.inst.kind {
+                Kind::Load(cell) => self.is_loaded[cell.0 as usize] = graph.role(cell) != Role::Handler,
+                Kind::Store(cell) if graph.flow.is_reachable(node.block) => self.definitions.push((cell.0, node.block)),
+                _ => {}
+            }
+        }
+        self.definitions.retain(|&(variable, _)| self.is_loaded[variable as usize]);
     }
 
     fn carry_into_handlers(&mut self, graph: &mut Graph) {
@@ -130,7 +135,6 @@ impl Promoter {
         self.frontiers.reset(count);
         self.children.reset(count);
         self.phis.reset(count);
-        self.definitions.clear();
         for &block in graph.flow.order() {
             let dominator = graph.flow.immediate_dominator(block);
             if block != ENTRY {
@@ -143,13 +147,6 @@ impl Promoter {
                     runner = graph.flow.immediate_dominator(runner);
                 }
             }
-            for id in graph.nodes_of(block) {
-                if let Kind::Store(variable) = graph[id].inst.kind
-                    && self.is_loaded[variable.0 as usize]
-                {
-                    self.definitions.push((variable.0, block));
-                }
-            }
         }
         self.definitions.sort_unstable();
         refill(&mut self.placed, count, u32::MAX);
@@ -160,10 +157,11 @@ impl Promoter {
                     if std::mem::replace(&mut self.placed[index_of(block)], variable) == variable {
                         continue;
                     }
-                    let edges = graph.flow.predecessors(block).iter();
-                    let operands: SmallVec<[Value; 8]> =
-                        edges.flat_map(|&from| [Value::Edge(from), Value::Undefined]).collect();
-                    let phi = graph.insert(block, None, Draft::total(Kind::Phi, Fact::BOTTOM), &operands);
+                    let first_operand = graph.operands.len();
+                    for &from in graph.flow.predecessors(block) {
+                        graph.operands.extend([Value::Edge(from), Value::Undefined]);
+                    }
+                    let phi = graph.link(block, None, Draft::total(Kind::Phi, Fact::BOTTOM), first_operand);
                     self.phis.push(block, (phi, Cell(variable)));
                     self.pending.push(block);
                 }
@@ -201,7 +199,9 @@ impl Promoter {
                     graph.operands[first + 2 * edge + 1] = self.current[variable.0 as usize];
                 }
             }
-            visits.extend(self.children.of(block).map(|child| (child, self.undo.len())));
+            for child in self.children.of(block) {
+                visits.push((child, self.undo.len()));
+            }
         }
     }
 
@@ -276,11 +276,13 @@ impl<T: Copy> Lists<T> {
         self.items.clear();
     }
 
+    #[inline]
     fn push(&mut self, block: BlockId, item: T) {
         let next = std::mem::replace(&mut self.heads[index_of(block)], self.items.len() as u32);
         self.items.push((item, next));
     }
 
+    #[inline]
     fn of(&self, block: BlockId) -> impl Iterator<Item = T> {
         let first = self.items.get(self.heads[index_of(block)] as usize);
         std::iter::successors(first, |&&(_, next)| self.items.get(next as usize)).map(|&(item, _)| item)

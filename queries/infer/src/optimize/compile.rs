@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::optimized;
 use crate::evaluator::is_small_instance;
-use crate::{Db, infer};
+use crate::Db;
+use crate::queries::{Key, settled_frame};
 
 /// What [`compile`] optimized, in the order in which it was reached.
 #[derive(Clone, Debug, Default)]
@@ -23,10 +24,11 @@ pub fn compile(db: &dyn Db, roots: &[Specialization]) -> Compiled {
     let mut visited = 0;
     while let Some(&specialization) = walk.reached.get(visited) {
         visited += 1;
-        walk.frame(infer(db, specialization));
+        let key = Key::new(db, specialization);
+        walk.frame(settled_frame(db, key));
         if specialization.arguments.is_none() {
             queries.push(specialization);
-            if let Some(optimized) = optimized(db, specialization) {
+            if let Some(optimized) = optimized(db, key) {
                 instances.insert(specialization.instance);
                 instances.extend(&optimized.private);
                 optimized.discovered.iter().for_each(|info| walk.call(info, specialization.table));

@@ -50,7 +50,7 @@ pub(super) fn run<'a>(
         has_grown: false,
     };
     state.blocks[index_of(ENTRY)].0 = true;
-    let can_return_to_a_block = function.cell_count > 0 || function.back_edges().next().is_some();
+    let can_return_to_a_block = function.cell_count > 0 || function.has_loop;
     while usize::from(state.sweep) < MAX_SWEEPS {
         state.sweep += 1;
         for block in (0..function.blocks.len()).map(id_at) {

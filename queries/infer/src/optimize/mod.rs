@@ -17,12 +17,14 @@ use types::Ty;
 
 pub use self::compile::{Compiled, compile};
 use self::pipeline::Optimized;
-use crate::queries::{Key, infer_frame};
+use crate::queries::{Key, infer_frame, settled_frame};
 use crate::{Db, Evaluator};
 
 /// The optimized code of an instance or of a const-prop result. Builtins and top-level code have none.
 pub fn optimized_ir(db: &dyn Db, specialization: Specialization) -> Option<&Arc<Function>> {
-    optimized(db, specialization).map(|optimized| &optimized.function)
+    let key = Key::new(db, specialization);
+    settled_frame(db, key);
+    optimized(db, key).map(|optimized| &optimized.function)
 }
 
 /// The optimized code in the form that the sandbox runs.
@@ -30,10 +32,8 @@ pub fn executable_body(db: &dyn Db, specialization: Specialization) -> Option<&A
     executable(db, Key::new(db, specialization)).as_ref()
 }
 
-fn optimized(db: &dyn Db, specialization: Specialization) -> Option<&Optimized> {
-    // Any cycle of inference is settled before the optimizer can get caught in it.
-    crate::infer(db, specialization);
-    let key = Key::new(db, specialization);
+/// The key's inference must have been asked for, which settles any cycle before the optimizer can get caught in it.
+fn optimized<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<&'db Optimized> {
     match optimize(db, key) {
         Outcome::Code(optimized) => Some(optimized),
         Outcome::NoCode => None,

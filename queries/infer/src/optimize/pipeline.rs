@@ -13,6 +13,7 @@ use crate::{Db, Evaluator};
 
 /// Each round can resolve calls whose inlining exposes the objects for the next.
 const MAX_ROUNDS: usize = 4;
+const RECENT: usize = 8;
 
 #[derive(PartialEq, Eq)]
 pub(super) struct Optimized {
@@ -27,7 +28,7 @@ pub(super) fn run<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Optimized> {
     let specialization = key.specialization(db);
     let _span = tracing::debug_span!("optimized_ir", signature = %specialization.instance.signature).entered();
     with_stack(|| {
-        let mut source = Source { db, root: specialization, frames: FxHashMap::default(), private: Vec::new() };
+        let mut source = Source { db, root: specialization, frames: FxHashMap::default(), private: Vec::new(), recent: [None; RECENT] };
         let mut function = opt::optimize(infer_frame(db, key), &mut source)?;
         let mut discovered = Vec::new();
         for _ in 0..MAX_ROUNDS {
@@ -57,6 +58,8 @@ struct Source<'db> {
     /// Private frames by address, each optimized once. Their call info outlives the table.
     frames: FxHashMap<*const Inference, Option<Arc<Function>>>,
     private: Vec<Instance>,
+    /// Answers of this very execution, whose edges it therefore has. Long functions repeat their callees.
+    recent: [Option<(Specialization, &'db Option<Arc<Function>>)>; RECENT],
 }
 
 impl Callees for Source<'_> {
@@ -96,15 +99,17 @@ impl Callees for Source<'_> {
 }
 
 impl Source<'_> {
-    fn query(&self, specialization: Specialization, motive: Motive) -> Option<Arc<Function>> {
+    fn query(&mut self, specialization: Specialization, motive: Motive) -> Option<Arc<Function>> {
         if specialization == self.root {
             return None;
         }
-        let key = Key::new(self.db, specialization);
-        match motive {
-            Motive::Ordinary => inlineable(self.db, key).clone(),
-            _ => code_to_inline(self.db, key, motive),
+        if motive != Motive::Ordinary {
+            return code_to_inline(self.db, Key::new(self.db, specialization), motive);
         }
+        let recent = &mut self.recent[specialization.instance.index() as usize % RECENT];
+        let known = recent.filter(|&(known, _)| known == specialization);
+        let found = known.unwrap_or_else(|| (specialization, inlineable(self.db, Key::new(self.db, specialization))));
+        recent.insert(found).1.clone()
     }
 
     /// Constants have usually made it cheap, whatever the general instance costs.

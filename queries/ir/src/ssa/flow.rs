@@ -1,6 +1,6 @@
 //! The shape of a control-flow graph: reverse postorder, predecessors and dominators.
 
-use super::{BlockId, ENTRY, Exit};
+use super::{BlockId, ENTRY, Exit, Successors};
 use crate::index_of;
 
 const UNREACHED: u32 = u32::MAX;
@@ -13,7 +13,7 @@ pub struct Flow {
     predecessor_ends: Vec<u32>,
     predecessors: Vec<BlockId>,
     dominators: Vec<BlockId>,
-    stack: Vec<(BlockId, u8)>,
+    stack: Vec<(BlockId, Successors)>,
 }
 
 impl Flow {
@@ -25,19 +25,19 @@ impl Flow {
         self.predecessor_ends.clear();
         self.predecessor_ends.resize(block_count + 1, 0);
         self.positions[0] = 0;
-        self.stack.push((ENTRY, 0));
-        while let Some((block, visited)) = self.stack.last_mut() {
-            // The last successor goes first, which leaves the first one next to its block.
-            let Some(next) = exit(*block).successors().rev().nth(usize::from(*visited)) else {
+        // The last successor goes first, which leaves the first one next to its block.
+        let visit = |block| (block, exit(block).successors().reversed());
+        self.stack.push(visit(ENTRY));
+        while let Some((block, successors)) = self.stack.last_mut() {
+            let Some(next) = successors.next() else {
                 self.order.push(*block);
                 self.stack.pop();
                 continue;
             };
-            *visited += 1;
             self.predecessor_ends[index_of(next) + 1] += 1;
             if self.positions[index_of(next)] == UNREACHED {
                 self.positions[index_of(next)] = 0;
-                self.stack.push((next, 0));
+                self.stack.push(visit(next));
             }
         }
         self.order.reverse();

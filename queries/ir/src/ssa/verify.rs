@@ -56,7 +56,14 @@ fn check_layout(function: &Function) -> Result<Vec<BlockId>, Violation> {
             "does not follow the block before",
         )
         .map_err(fail)?;
-        let has_targets = data.exit.successors().all(|to| to != ENTRY && index_of(to) < function.blocks.len());
+        let mut has_targets = true;
+        data.exit.map(
+            |value| value,
+            |to| {
+                has_targets &= to != ENTRY && index_of(to) < function.blocks.len();
+                to
+            },
+        );
         require(has_targets, "jumps to the entry or out of the function").map_err(fail)?;
         owners.resize(end, block);
     }

@@ -58,7 +58,7 @@ impl Builder<'_> {
 
     /// As [`Self::call`], where the effects are those of a larger statement, of which this call is a part.
     pub(super) fn inner_call(&mut self, mut call: Call<'_>, info: &CallInfo) -> Value {
-        if self.current.is_some() && *info == CallInfo::None && call.effects != Effects::TOTAL {
+        if self.current.is_some() && matches!(info, CallInfo::None) && call.effects != Effects::TOTAL {
             let facts: SmallVec<[Fact; 8]> =
                 call.operands[1..].iter().map(|&value| self.graph.fact_of(value)).collect();
             call.effects &= match Kind::call_of(call.operands[0]) {
@@ -239,7 +239,11 @@ impl Builder<'_> {
                 self.emit(Draft { fact, effects, ..call.draft(Kind::Plain(Op::Invoke(instance))) }, call.operands)
             }
         };
-        self.current.take().map(|block| (block, value)).into_iter().collect()
+        let mut arrivals = Arrivals::new();
+        if let Some(block) = self.current.take() {
+            arrivals.push((block, value));
+        }
+        arrivals
     }
 
     fn inline(&mut self, call: Call<'_>, Inlinee { function, refinement }: &Inlinee) -> Arrivals {
@@ -253,7 +257,8 @@ impl Builder<'_> {
         }
         let (fixed, rest) = call.operands.split_at(function.arguments.len() - 1);
         let packed = self.tuple(rest);
-        let arguments: Values = fixed.iter().copied().chain([packed]).collect();
+        let mut arguments = Values::from_slice(fixed);
+        arguments.push(packed);
         self.copy(function, refinement.as_deref(), &arguments, boundscheck)
     }
 }

@@ -38,17 +38,27 @@ impl Builder<'_> {
         arguments: &[Value],
         boundscheck: Flags,
     ) -> Arrivals {
+        // The calls of an inlined callee are not the calls that this function's `@propagate_inbounds` speaks of.
+        let propagates_inbounds = std::mem::replace(&mut self.propagates_inbounds, false);
         let (first_value, first_block) = (self.buffers.copied_values.len(), self.buffers.copied_blocks.len());
         let first_cell = self.graph.cells.len() as u32;
         let source = Source { function, refinement, arguments, boundscheck, first_value, first_block, first_cell };
-        self.graph.cells.extend((0..function.cell_count).map(|_| Role::Handler));
+        if function.cell_count > 0 {
+            self.graph.cells.resize((first_cell + function.cell_count) as usize, Role::Handler);
+        }
         self.buffers.copied_values.resize(first_value + function.insts.len(), Value::Undefined);
+        let arrivals = if function.blocks.len() == 1 { self.copy_straight(&source) } else { self.copy_blocks(&source) };
+        self.buffers.copied_values.truncate(first_value);
+        self.propagates_inbounds = propagates_inbounds;
+        arrivals
+    }
+
+    fn copy_blocks(&mut self, source: &Source<'_>) -> Arrivals {
+        let &Source { function, first_value, first_block, .. } = source;
         self.buffers.copied_blocks.resize(first_block + function.blocks.len(), CopiedBlock::default());
-        // The calls of an inlined callee are not the calls that this function's `@propagate_inbounds` speaks of.
-        let propagates_inbounds = std::mem::replace(&mut self.propagates_inbounds, false);
-        if function.blocks.len() > 1 {
+        if function.has_loop {
             for (_, header) in function.back_edges() {
-                self.copied_start(&source, header);
+                self.copied_start(source, header);
             }
         }
 
@@ -61,26 +71,33 @@ impl Builder<'_> {
                 if self.current.is_none() {
                     break;
                 }
-                let value = self.copy_inst(&source, inst_id, inst);
+                let value = self.copy_inst(source, inst_id, inst);
                 self.buffers.copied_values[first_value + index_of(inst_id)] = value;
-                if inst.kind == Kind::Phi {
+                if matches!(inst.kind, Kind::Phi) {
                     phis.extend(value.as_inst());
                 }
             }
             self.buffers.copied_blocks[first_block + index_of(id)].end = self.current;
-            self.copy_exit(&source, id, &mut arrivals);
+            self.copy_exit(source, id, &mut arrivals);
         }
         for phi in phis {
-            self.complete_phi(&source, phi);
+            self.complete_phi(source, phi);
         }
-
-        self.propagates_inbounds = propagates_inbounds;
-        self.buffers.copied_values.truncate(first_value);
         self.buffers.copied_blocks.truncate(first_block);
         arrivals
     }
 
-    #[inline]
+    /// Most callees are one block.
+    fn copy_straight(&mut self, source: &Source<'_>) -> Arrivals {
+        for (id, inst) in source.function.insts.iter() {
+            self.buffers.copied_values[source.first_value + index_of(id)] = self.copy_inst(source, id, inst);
+        }
+        let mut arrivals = Arrivals::new();
+        self.copy_exit(source, ENTRY, &mut arrivals);
+        arrivals
+    }
+
+    #[inline(always)]
     fn copy_inst(&mut self, source: &Source<'_>, id: InstId, inst: &Inst) -> Value {
         let mut draft = Draft::from(inst);
         if let Some(refinement) = source.refinement {
@@ -96,35 +113,32 @@ impl Builder<'_> {
             Kind::Plain(Op::Boundscheck) if inst.flags.is_empty() => draft.flags = source.boundscheck,
             _ => {}
         }
-        let mut operands = Values::with_capacity(original.len());
-        for &operand in original {
-            operands.push(self.copied_value(source, operand));
+        let (first_operand, values) = (self.graph.operands.len(), &self.buffers.copied_values[source.first_value..]);
+        self.graph.operands.extend(original.iter().map(|&operand| source.value(values, operand)));
+        let may_resolve = source.refinement.is_some_and(|refinement| !refinement.calls.is_empty())
+            || (self.exposure_budget > 0 && matches!(inst.kind, Kind::Plain(Op::Invoke(_))));
+        if may_resolve && let Some(value) = self.resolve_again(source, id, draft, first_operand) {
+            return value;
         }
-        let resolved = source.refinement.and_then(|refinement| {
-            let position = refinement.calls.binary_search_by_key(&id, |&(call, _)| call).ok()?;
-            Some(&refinement.calls[position].1)
-        });
-        match resolved {
-            Some(info) if !(draft.fact.as_const().is_some() && draft.effects.is_removable_if_unused()) => {
-                self.resolve_again(draft, &operands, info)
-            }
-            _ => match draft.kind {
-                Kind::Plain(Op::Invoke(instance)) => self
-                    .invoke_again(Call::of(draft, &operands), instance)
-                    .unwrap_or_else(|| self.emit(draft, &operands)),
-                _ => self.emit(draft, &operands),
-            },
-        }
+        self.emit_pooled(draft, first_operand)
     }
 
-    fn resolve_again(&mut self, draft: Draft, operands: &[Value], info: &CallInfo) -> Value {
-        let call = Call::of(draft, operands);
-        match (draft.kind, info.dispatch()) {
-            (Kind::Plain(Op::Invoke(_)), Some(dispatch)) => {
-                self.call_sole_callee(call, dispatch).unwrap_or_else(|| self.emit(draft, operands))
-            }
-            (Kind::Plain(Op::Call) | Kind::Builtin(_), _) => self.call(call, info),
-            _ => self.emit(draft, operands),
+    /// Emits nothing unless the call, whose operands end the pool, can now be done better.
+    fn resolve_again(&mut self, source: &Source<'_>, id: InstId, draft: Draft, first_operand: usize) -> Option<Value> {
+        if draft.fact.as_const().is_some() && draft.effects.is_removable_if_unused() {
+            return None;
+        }
+        let calls = source.refinement.map_or(&[][..], |refinement| &refinement.calls);
+        let info = calls.binary_search_by_key(&id, |&(call, _)| call).ok().map(|position| &calls[position].1);
+        let operands = Values::from_slice(&self.graph.operands[first_operand..]);
+        let call = Call::of(draft, &operands);
+        match (draft.kind, info) {
+            (Kind::Plain(Op::Invoke(instance)), _) => match info.and_then(CallInfo::dispatch) {
+                Some(dispatch) => self.call_sole_callee(call, dispatch),
+                None => self.invoke_again(call, instance),
+            },
+            (Kind::Plain(Op::Call) | Kind::Builtin(_), Some(info)) => Some(self.call(call, info)),
+            _ => None,
         }
     }
 
@@ -169,9 +183,17 @@ impl Builder<'_> {
 
     #[inline]
     fn copied_value(&self, source: &Source<'_>, value: Value) -> Value {
+        source.value(&self.buffers.copied_values[source.first_value..], value)
+    }
+}
+
+impl Source<'_> {
+    /// `copied` holds the copies of the function's instructions.
+    #[inline(always)]
+    fn value(&self, copied: &[Value], value: Value) -> Value {
         match value {
-            Value::Inst(id) => self.buffers.copied_values[source.first_value + index_of(id)],
-            Value::Argument(position) => source.arguments[position as usize],
+            Value::Inst(id) => copied[index_of(id)],
+            Value::Argument(position) => self.arguments[position as usize],
             _ => value,
         }
     }

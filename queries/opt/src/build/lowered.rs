@@ -100,7 +100,7 @@ impl Translator<'_, '_> {
                 (op, _) if is_toplevel_only(op) => return None,
                 _ => {}
             }
-            if has_locals && stmt.op != Op::NewVar {
+            if has_locals && !matches!(stmt.op, Op::NewVar) {
                 for operand in body.operands_of(stmt) {
                     if let Operand::Slot(slot) = *operand {
                         let slot = &mut slots[slot.index()];
@@ -194,11 +194,14 @@ impl Translator<'_, '_> {
 
     fn operation(&mut self, stmt: &Stmt, inferred: &StmtInference, fact: Fact) -> Value {
         self.has_read_with_effects = false;
-        let mut operands: Values = stmt.operand_range().map(|index| self.read(index, inferred.effects)).collect();
+        let mut operands = Values::new();
+        for index in stmt.operand_range() {
+            operands.push(self.read(index, inferred.effects));
+        }
         let (effects, flags) = (inferred.effects, Flags::from(stmt.flags));
         let draft = Draft { kind: Kind::Plain(stmt.op), fact, effects, flags };
         match stmt.op {
-            Op::Call if self.has_read_with_effects && inferred.info == CallInfo::None => {
+            Op::Call if self.has_read_with_effects && matches!(inferred.info, CallInfo::None) => {
                 self.builder.inner_call(Call { operands: &operands, fact, effects, flags }, &inferred.info)
             }
             Op::Call => self.builder.call(Call { operands: &operands, fact, effects, flags }, &inferred.info),
@@ -309,19 +312,35 @@ impl Translator<'_, '_> {
     }
 
     /// The operand at `index` of the body's pool, in a statement that has `effects`.
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, index: usize, effects: Effects) -> Value {
         let fact = self.inference.operands[index];
         match self.body.operands[index] {
             Operand::Const(constant) => Value::Const(constant),
-            Operand::Ssa(id) if self.inference.stmts[index_of(id)].result == fact || fact == Fact::BOTTOM => {
-                self.tables.values[index_of(id)]
-            }
+            Operand::Ssa(id) if self.inference.stmts[index_of(id)].result == fact => self.tables.values[index_of(id)],
+            Operand::Global(_) if let Fact::Const(constant) = fact => Value::Const(constant),
+            Operand::Slot(slot) if let Some(value) = self.unchanged_slot(slot, fact) => value,
+            _ => self.read_carefully(index, effects),
+        }
+    }
+
+    /// What a slot holds, if it is no variable and no more is known of it now than when it was assigned.
+    #[inline(always)]
+    fn unchanged_slot(&self, slot: SlotId, fact: Fact) -> Option<Value> {
+        let state = &self.tables.slots[slot.index()];
+        (!state.is_variable && fact != Fact::BOTTOM && self.builder.graph.fact_of(state.value) == fact).then_some(state.value)
+    }
+
+    fn read_carefully(&mut self, index: usize, effects: Effects) -> Value {
+        let fact = self.inference.operands[index];
+        match self.body.operands[index] {
+            Operand::Const(constant) => Value::Const(constant),
+            Operand::Ssa(id) if fact == Fact::BOTTOM => self.tables.values[index_of(id)],
             Operand::Ssa(id) => self.builder.narrow(self.tables.values[index_of(id)], plain(fact)),
             Operand::Slot(slot) => self.read_slot(slot, index, plain(fact)),
             Operand::Global(global) => {
                 let read = Effects::INCONSISTENT | Effects::THROWS | Effects::GLOBAL_MEMORY;
-                let effects = if matches!(fact, Fact::Const(_)) { Effects::TOTAL } else { effects & read };
+                let effects = effects & read;
                 self.has_read_with_effects |= effects != Effects::TOTAL;
                 self.builder.emit(Draft { effects, ..Draft::total(Kind::Global(global), fact) }, &[])
             }
@@ -377,7 +396,7 @@ impl Translator<'_, '_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn plain(fact: Fact) -> Fact {
     match fact {
         Fact::Type(_) | Fact::Const(_) => fact,

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use types::Ty;
 
 pub use self::exposure::holds_untyped_cell;
-use crate::fold::Substitute;
+use crate::fold::{Substitute, may_fold};
 use crate::graph::{Draft, Graph};
 use crate::{Callees, Refinement};
 
@@ -97,24 +97,43 @@ impl<'a> Builder<'a> {
     /// Appends an instruction, unless it folds. One that never completes ends the block.
     #[inline]
     fn emit(&mut self, draft: Draft, operands: &[Value]) -> Value {
-        let Some(block) = self.current else { return Value::Undefined };
-        if draft.fact == Fact::BOTTOM && !draft.kind.accepts_undefined() {
-            if draft.kind != Kind::Pi {
-                self.graph.append(block, draft, operands);
+        let first_operand = self.graph.pool(operands);
+        self.emit_pooled(draft, first_operand)
+    }
+
+    /// As [`Self::emit`], where the operands are already at the end of the pool. Most take the short way.
+    #[inline(always)]
+    fn emit_pooled(&mut self, draft: Draft, first_operand: usize) -> Value {
+        match self.current {
+            Some(block) if !matches!(draft.fact, Fact::Const(_) | Fact::BOTTOM) && !may_fold(draft.kind) => {
+                Value::Inst(self.graph.append_pooled(block, draft, first_operand))
             }
-            self.close(Exit::Unreachable);
-            return Value::Undefined;
+            Some(block) => self.emit_or_fold(block, draft, first_operand),
+            None => Value::Undefined,
         }
-        if let Fact::Const(constant) = draft.fact {
-            if !draft.effects.is_removable_if_unused() {
-                self.graph.append(block, draft, operands);
+    }
+
+    fn emit_or_fold(&mut self, block: BlockId, draft: Draft, first_operand: usize) -> Value {
+        let substitute = match draft.fact {
+            Fact::BOTTOM if !draft.kind.accepts_undefined() => {
+                if !matches!(draft.kind, Kind::Pi) {
+                    self.graph.append_pooled(block, draft, first_operand);
+                }
+                self.close(Exit::Unreachable);
+                return Value::Undefined;
             }
-            return Value::Const(constant);
-        }
-        match self.graph.fold(&draft, operands) {
-            Some(substitute) => self.apply(substitute, draft.fact),
-            None => Value::Inst(self.graph.append(block, draft, operands)),
-        }
+            Fact::Const(constant) if !draft.effects.is_removable_if_unused() => {
+                self.graph.append_pooled(block, draft, first_operand);
+                return Value::Const(constant);
+            }
+            Fact::Const(constant) => Substitute::Itself(Value::Const(constant)),
+            _ => match self.graph.fold(&draft, &self.graph.operands[first_operand..]) {
+                Some(substitute) => substitute,
+                None => return Value::Inst(self.graph.append_pooled(block, draft, first_operand)),
+            },
+        };
+        self.graph.operands.truncate(first_operand);
+        self.apply(substitute, draft.fact)
     }
 
     /// The value, of which inference knew `fact` at this point.

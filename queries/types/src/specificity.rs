@@ -21,11 +21,14 @@ pub fn more_specific(a: Ty, b: Ty) -> bool {
     })
 }
 
-/// Whether the types are disjoint at a glance, in a way that leaves them unordered. Tuples of different
+/// Whether the types are disjoint at a glance, in a way that leaves them unordered. Abstract tuples of different
 /// lengths, and a type beside one that is declared above it, are ordered even when disjoint.
 fn are_unrelated(a: Ty, b: Ty) -> bool {
     if a == b || a == Ty::ANY || b == Ty::ANY || a == Ty::TYPEOF_BOTTOM {
         return false;
+    }
+    if a.is_concrete() && b.is_concrete() {
+        return !equal(a, b);
     }
     let (a, b) = (a.unwrap_unionall(), b.unwrap_unionall());
     match (*a.kind(), *b.kind()) {

@@ -256,7 +256,8 @@ impl Meet {
     fn assign(&mut self, var: Ty, value: Ty) -> Option<Ty> {
         if value.has_var(var) {
             // `T == Union{T, Int}` has solutions, but no type is a parameter of itself.
-            return value.name().is_none().then_some(value);
+            let mut others = value.members().iter().filter(|member| !member.has_var(var));
+            return (value.name().is_none() && others.all(|&other| self.require_below(other, var))).then_some(value);
         }
         let (lower, upper) = (self.lower(var), self.upper(var));
         let unknown = self.get_mut(var)?;

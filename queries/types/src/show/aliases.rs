@@ -35,7 +35,7 @@ impl Printer<'_> {
 
     /// Where the alias of `member` comes among aliases, if it fits no other of `members`.
     pub fn lone_alias_rank(&mut self, member: Ty, members: &[Ty]) -> Option<(usize, usize)> {
-        let alias = self.alias_of(member)?;
+        let alias = self.alias_of(member).filter(|_| !member.is_unionall())?;
         let position = self.candidates(members).iter().position(|&(global, _)| global == alias.global)?;
         members
             .iter()

@@ -88,13 +88,55 @@ fn methods_behave_as_in_julia() {
 fn a_loop_tests_and_reads_variables_in_place() {
     check_code(
         "function f(xs)\n s = 0\n for x in xs\n x isa Int && (s += @inbounds xs[x])\n end\n s\nend",
-        expect![[""]],
+        expect![[r#"
+              1  s = 0
+              2  xs
+              3  @_4 = Base.iterate(%2)
+              4  Core.===(@_4, nothing)
+              5  Core.Intrinsics.not_int(%4)
+              6  goto 20 if not %5
+              7  x = Core.getfield(@_4, 1)
+              8  Core.getfield(@_4, 2)
+              9  Main.isa(x, Main.Int)
+             10  goto 15 if not %9
+             11  Main.+
+             12  s
+             13  val = @inbounds Base.getindex(xs, x)
+             14  s = %11(%12, val)
+             15  @_4 = Base.iterate(%2, %8)
+             16  Core.===(@_4, nothing)
+             17  Core.Intrinsics.not_int(%16)
+             18  goto 20 if not %17
+             19  goto 7
+             20  return s
+        "#]],
     );
 }
 
 #[test]
 fn a_finally_block_is_copied_for_exceptions() {
-    check_code("f(x) = try x && return 1; 2 finally g() end", expect![[""]]);
+    check_code(
+        "f(x) = try x && return 1; 2 finally g() end",
+        expect![[r#"
+          1  @_3 = 0
+          2  enter 10
+          3  goto 7 if not x
+          4  @_3 = 1
+          5  leave %2
+          6  goto 13
+          7  @_3 = 2
+          8  leave %2
+          9  goto 13
+         10  Main.g()
+         11  Base.rethrow()
+         12  unreachable
+         13  Main.g()
+         14  Core.===(@_3, 1)
+         15  goto 17 if not %14
+         16  return 1
+         17  return 2
+    "#]],
+    );
 }
 
 #[test]
@@ -181,7 +223,60 @@ fn invalid_code_is_reported_at_its_place() {
                 .unwrap();
         }
     }
-    expect![[""]].assert_eq(&text);
+    expect![[r#"
+        f() = (1; break)
+            `break`: break or continue outside loop
+        f(x, x) = 1
+            `x`: "x" is the name of more than one argument
+        f(x::T) where T = (T = 1)
+            `T`: "T" is a variable, but conflicts with a static parameter
+        f(a = 1, b) = 1
+            `b`: optional positional arguments must occur at end
+        f(a..., b) = 1
+            `a`: invalid "..." on non-final argument
+        f() = (const x = 1)
+            `const x = 1`: unsupported `const` declaration inside a function
+        f() = (local x; global x)
+            `x`: "x" is declared both local and global
+        f() = _ + 1
+            `_`: all-underscore identifiers are write-only and their values cannot be used in expressions
+        f() = @goto nowhere
+            `@goto nowhere`: label "nowhere" referenced but not defined
+        f() = (@goto inside; try @label inside catch end)
+            `@goto inside`: cannot goto label "inside" inside try/catch block
+        f() = [return x for x in 1:2]
+            `return x`: "return" not allowed inside comprehension or generator
+        f() = g(a = 1, a = 2)
+            `a = 2`: keyword argument "a" repeated
+        f() = (x::Int = 1; x::Bool = 2)
+            `x::Bool = 2`: multiple type declarations for "x"
+        f(T) = (g(::T) = 1)
+            `T`: local variable T cannot be used in closure declaration
+        f() = (Base.sin() = 1)
+            `Base.sin() = 1`: a global method definition must be at top level, or use "eval"
+        f() = (struct S end)
+            `struct S end`: "struct" expression not at top level
+        f() = for outer i in 1:2 end
+            `for outer i in 1:2 end`: no outer local variable declaration exists for "for outer"
+        f() = ccall(:g, Int, (Int,))
+            `ccall(:g, Int, (Int,))`: more types than arguments for ccall
+        f() = @undefined 1
+            `@undefined`: `@undefined` is not defined in `Main`
+        f() = @view 1
+            `@view 1`: `@view` threw: ArgumentError: Invalid use of @view macro: argument must be a reference expression A[...].
+        g(x...) + 1 += 2
+            `g(x...) + 1`: invalid assignment location
+        a..., b... = 1
+            `b...`: multiple "..." on lhs of assignment
+        struct S{T}; S() = new(); end
+            `new()`: too few type parameters specified in "new{...}"
+        struct S; a; a; end
+            `a`: duplicate field name: "a" is not unique
+        let; macro m() end; end
+            `macro m() end`: macro definition not allowed inside a local scope
+        {1, 2}
+            `{1, 2}`: { } vector syntax is discontinued
+    "#]].assert_eq(&text);
 }
 
 #[test]
@@ -198,7 +293,11 @@ fn macros_that_never_end_are_refused() {
         "macro again() :(@again) end\nmacro cyclic() e = :(f()); push!(e.args, e); e end\n@again\n@cyclic\nf() = 1";
     let mut session = loaded(source);
     let messages: Vec<_> = session.load_diagnostics().into_iter().map(|found| found.message + "\n").collect();
-    expect![[""]].assert_eq(&messages.concat());
+    expect![[r#"
+        macros nest more than 1000 deep, or expand more than 100000 times in a statement
+        `@cyclic` was not expanded: ran out of its budget of stack depth
+    "#]]
+    .assert_eq(&messages.concat());
     assert_eq!(session.infer("f()").unwrap().return_type, "Int64");
 }
 
@@ -208,4 +307,23 @@ fn a_generator_runs_on_an_abstract_type_only_if_it_ignores_it() {
     let answers = ["f(::Int64, ::Any)", "f(::String, ::Real)", "f(::Real, ::Int64)"]
         .map(|call| session.infer(call).unwrap().return_type);
     assert_eq!(answers, ["Int64", "Float64", "Any"]);
+}
+
+#[test]
+fn names_keep_their_places_through_macros_and_edits() {
+    let mut session = loaded("");
+    for padding in ["", "y = 1; "] {
+        let source = format!("f(x, v) = ({padding}@assert x > 0 && @views(v[x:end]) != x)");
+        session.set_file_text("main.jl", &source);
+        let map = world::method_source(session.db(), session.workspace().methods()[0]).unwrap();
+        let mut places: Vec<usize> = map
+            .occurrences
+            .iter()
+            .filter(|found| found.name.as_str() == "x")
+            .map(|found| found.range.start().into())
+            .collect();
+        places.sort();
+        places.dedup();
+        assert_eq!(places, source.match_indices('x').map(|(place, _)| place).collect::<Vec<_>>());
+    }
 }

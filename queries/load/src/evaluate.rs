@@ -295,6 +295,10 @@ impl macros::Host for Pass<'_> {
         (&self.session.stage.db, &mut self.session.heap)
     }
 
+    fn memo(&mut self) -> Option<&mut macros::Memo> {
+        Some(&mut self.session.expansions)
+    }
+
     fn prepare(&mut self, function: &Value) -> Result<(), Stop> {
         self.catch_up(|walk| walk.of_function(function).state).map_err(|failure| failure.to_stop())
     }

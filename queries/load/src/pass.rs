@@ -37,6 +37,7 @@ const MAX_BLOCKS: usize = 50_000;
 pub(crate) struct Session {
     pub stage: Stage,
     pub heap: Heap,
+    pub expansions: interp::macros::Memo,
     pub files: Files,
     pub packages: Packages,
     /// The mutable state that was changed after it was made.

@@ -89,6 +89,7 @@ impl Workspace {
         let session = Session {
             stage: Stage::new(),
             heap: Heap::session(),
+            expansions: Default::default(),
             files: Default::default(),
             packages: Packages::default(),
             written: FxHashSet::default(),

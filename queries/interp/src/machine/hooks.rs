@@ -36,7 +36,10 @@ impl Executor<'_> {
                 if let Some(path) = path.as_bytes()
                     && Self::base_function("identity")?.egal(transform) =>
             {
-                Ok(Flow::request(Request::Include { module: *module, path: String::from_utf8_lossy(path).into_owned() }))
+                Ok(Flow::request(Request::Include {
+                    module: *module,
+                    path: String::from_utf8_lossy(path).into_owned(),
+                }))
             }
             (Hook::Include, _) => Err(Stop::unsupported("`include` with a function")),
             (Hook::Sleep, [Value::Bits(Ty::INT64, seconds)]) => self.sleep(*seconds as i64 as f64),

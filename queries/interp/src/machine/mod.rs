@@ -145,6 +145,10 @@ impl Machine {
     pub fn trace(&self) -> &[TraceEntry] {
         &self.trace
     }
+
+    pub(crate) fn steps_taken(&self) -> u64 {
+        self.limits.steps - self.steps
+    }
 }
 
 /// The machines' part of a heap.

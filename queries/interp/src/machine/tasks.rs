@@ -115,7 +115,8 @@ impl Executor<'_> {
     /// The task to run when none is ready. Only a program really waits for it.
     pub(super) fn wake_sleeper(&mut self) -> Outcome {
         let tasks = &mut self.runtime.tasks;
-        let (waking, task) = tasks.sleeping.pop().ok_or_else(|| Stop::unsupported("waiting for an event when no task can run"))?;
+        let (waking, task) =
+            tasks.sleeping.pop().ok_or_else(|| Stop::unsupported("waiting for an event when no task can run"))?;
         if self.machine.limits.is_program {
             std::thread::sleep(waking.saturating_sub(tasks.clock));
         }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use syntax::{Ast, Head, Kind, Span};
 use types::{Symbol, Ty, Value};
 
+use super::deeper;
 use crate::heap::address;
 use crate::{Budget, Heap, Stop};
 
@@ -128,8 +129,4 @@ impl Spans {
         self.next = found.unwrap_or(index) + 1;
         known.unwrap_or(self.all[index])
     }
-}
-
-fn deeper<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 2 << 20, work)
 }

@@ -8,11 +8,17 @@ use world::BindingKind;
 
 use super::convert::Origins;
 use super::describe_exception;
+use super::memo::{Key, Memo};
 use crate::{Db, Heap, Limits, Machine, Outcome, Step, Stop};
 
 /// Where macros run.
 pub trait Host {
     fn parts(&mut self) -> (&dyn Db, &mut Heap);
+
+    /// A host inside a query has none, since a hit records no reads.
+    fn memo(&mut self) -> Option<&mut Memo> {
+        None
+    }
 
     /// Brings up to date whatever state the macro `function` may read.
     fn prepare(&mut self, _function: &Value) -> Result<(), Stop> {
@@ -68,12 +74,35 @@ impl<'a> Expander<'a> {
                 if let builtins::Failure::Threw(exception) = undefined {
                     self.host.parts().1.macro_exception = Some(exception);
                 }
-                fail(ErrorKind::UndefinedMacro, format!("`{}` is not defined in `{}`", global.name, global.module.name()))
+                fail(
+                    ErrorKind::UndefinedMacro,
+                    format!("`{}` is not defined in `{}`", global.name, global.module.name()),
+                )
             }
             Err(()) => {
                 fail(ErrorKind::NotAnalysed, format!("`{}` comes from code that could not be evaluated", global.name))
             }
         }
+    }
+
+    /// Julia's own macros get a heap of their own, so that what they note in globals (logging does) changes no other
+    /// expansion. `None` for the few that evaluate code or make objects with state, which need the host's.
+    fn expand_in_own_heap(&mut self, function: &Value, call: &MacroCall<'_>, prefix: Symbol) -> Option<Ast> {
+        let key = Key::new(function, call.module, source_of(call), call.arguments);
+        if let Some(earlier) = key.as_ref().and_then(|key| self.host.memo()?.get(key)) {
+            return Some(earlier);
+        }
+        let mut heap = Heap::new();
+        heap.set_gensym_prefix(prefix);
+        heap.set_inferring(false);
+        let (mut origins, mut machine) = start(function, call, &mut heap);
+        let Step::Done(Ok(result)) = machine.run(self.host.parts().0, &mut heap) else { return None };
+        let ast = origins.ast(&result, &heap).ok().filter(|ast| !holds_state(ast))?;
+        let (_, gensyms) = heap.replace_gensyms((None, 0));
+        if let (Some(key), Some(memo), 0) = (key, self.host.memo(), gensyms) {
+            memo.insert(key, &ast, machine.steps_taken());
+        }
+        Some(ast)
     }
 
     fn failure(&mut self, stop: &Stop, call: &MacroCall<'_>) -> Error {
@@ -108,18 +137,8 @@ impl Macros for Expander<'_> {
         let (db, _) = self.host.parts();
         let (module, is_julias_own) = defining_module(db, &function, call).unwrap_or((call.scope, false));
 
-        // Julia's own macros get a heap of their own, so that what they note in globals (logging does) changes no
-        // other expansion. The few that evaluate code, or make objects that hold addresses, need the host's.
-        let mut outcome = None;
-        if is_julias_own && !self.runs_docstrings {
-            let mut heap = Heap::new();
-            heap.set_gensym_prefix(prefix);
-            heap.set_inferring(false);
-            let (mut origins, mut machine) = start(&function, call, &mut heap);
-            if let Step::Done(Ok(result)) = machine.run(db, &mut heap) {
-                outcome = origins.ast(&result, &heap).ok().filter(|ast| !holds_state(ast)).map(Ok);
-            }
-        }
+        let is_isolated = is_julias_own && !self.runs_docstrings;
+        let outcome = is_isolated.then(|| self.expand_in_own_heap(&function, call, prefix)).flatten().map(Ok);
         let outcome = outcome.unwrap_or_else(|| {
             self.host.prepare(&function)?;
             let (_, heap) = self.host.parts();

@@ -4,12 +4,14 @@ mod convert;
 mod expander;
 mod generated;
 mod isolated;
+mod memo;
 
 use types::{GlobalRef, Module, Value, sym};
 
 pub use convert::{ast_to_value, value_to_ast};
 pub use expander::{Expander, Host};
 pub use generated::{generated_body, generated_code};
+pub use memo::Memo;
 
 use crate::{Db, Heap, Limits};
 
@@ -20,4 +22,8 @@ pub fn describe_exception(db: &dyn Db, heap: &mut Heap, exception: &Value) -> Op
     let call = [base(sym!("sprint"))?, base(sym!("showerror"))?, exception.clone()];
     let text = crate::call(db, heap, call, Limits::FOLDING).ok()?;
     String::from_utf8_lossy(text.as_bytes()?).split("\n\n").next().map(|text| text.trim_end().to_owned())
+}
+
+fn deeper<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 2 << 20, work)
 }

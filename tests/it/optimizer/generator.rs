@@ -50,7 +50,7 @@ impl Generator {
             4 | 5 => format!("{}.value = {}", self.object(), self.value(1)),
             6 => format!("{}.value = {}", self.object(), self.integer(2)),
             7 | 8 => format!("note({})", self.value(2)),
-            9 => format!("{}, {} = {}, {}", self.variable(), self.variable(), self.variable(), self.value(0)),
+            9 => format!("{} = {}, {}", self.pick(&["v1, v2", "v2, v3", "v3, v1"]), self.variable(), self.value(0)),
             10 => format!("check({})", self.integer(1)),
             11 => {
                 let exit = match self.rng.u8(..4) {

@@ -4,12 +4,14 @@
 //! its name's ancestors, so "descends from" becomes "has all the bits of". A union keeps the bits that all its members
 //! have and those that any has. `Type{T}` is summarized by `T`, with other bits. The exporter stores the same keys.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use types::{Ty, TyKind, TypeName};
 
 use crate::format::text_hash;
 
 /// The function and three arguments: enough to reach the first argument of a keyword call.
-const POSITIONS: usize = 4;
+pub(crate) const POSITIONS: usize = 4;
 const IS_TYPE: u64 = 1 << 62;
 /// `Type{<:A}` and `Type{<:B}` always share `Union{}`.
 const HOLDS_BOTTOM: u64 = 1 << 63;
@@ -28,6 +30,7 @@ pub struct DispatchKey {
     pub(crate) is_vararg: bool,
     /// Methods are grouped by the name of their function's type.
     pub(crate) bucket: u32,
+    signature: Ty,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,17 +52,42 @@ impl DispatchKey {
             Some(name) if !name.is_abstract() => (text_hash(name.name().as_str()) >> 34) as u32 + 3,
             _ => BUCKET_WIDE,
         };
-        Self { arguments, fixed: fixed.len() as u32, is_vararg: rest.is_some(), bucket }
+        Self { arguments, fixed: fixed.len() as u32, is_vararg: rest.is_some(), bucket, signature }
     }
 
     /// `false` only if the two signatures are disjoint. A few nanoseconds.
     #[inline]
     pub fn may_intersect(&self, other: &Self) -> bool {
-        let lengths_fit =
-            (self.fixed <= other.fixed || other.is_vararg) && (other.fixed <= self.fixed || self.is_vararg);
+        self.admits(other.fixed, other.is_vararg, |position| other.arguments[position])
+    }
+
+    /// [`Self::may_intersect`] with the parts of another key.
+    #[inline(always)]
+    pub(crate) fn admits(&self, fixed: u32, is_vararg: bool, argument: impl Fn(usize) -> ArgumentKey) -> bool {
+        if self.fixed > fixed && !is_vararg || fixed > self.fixed && !self.is_vararg {
+            return false;
+        }
         // Past both fixed parts, the two `Vararg`s may be empty.
-        let certain = POSITIONS.min(self.fixed.max(other.fixed) as usize);
-        lengths_fit && (0..certain).all(|position| self.arguments[position].may_intersect(other.arguments[position]))
+        for position in 0..POSITIONS.min(self.fixed.max(fixed) as usize) {
+            if !self.arguments[position].may_intersect(argument(position)) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// If no name descends from that of the argument at `position`: the filters of all the names that accept it.
+    #[inline]
+    pub(crate) fn accepting(&self, position: usize) -> Option<impl Iterator<Item = u64>> {
+        let argument = upper_bound(*self.signature.unwrap_unionall().as_tuple()?.get(position)?);
+        let inner = argument.as_type_of_type().map(Ty::unwrap_unionall);
+        let is_type = inner.is_some();
+        let name =
+            inner.unwrap_or(argument).name().filter(|&name| !is_kind(name) && (is_type || !name.is_abstract()))?;
+        let ancestors = Some(name.ancestors()).filter(|ancestors| !ancestors.is_empty())?;
+        let filters =
+            ancestors.iter().map(move |&ancestor| ancestry(ancestor, is_type) | if is_type { IS_TYPE } else { 0 });
+        Some(is_type.then_some(0).into_iter().chain(filters))
     }
 }
 
@@ -73,7 +101,7 @@ impl ArgumentKey {
                 Self { required: all.required & member.required, possible: all.possible | member.possible }
             }),
             TyKind::Data { name, .. } if is_inside_type || !is_kind(name) => {
-                let bits = ancestry(name, if is_inside_type { 4 } else { 34 });
+                let bits = ancestry(name, is_inside_type);
                 Self { required: bits, possible: bits }
             }
             TyKind::Data { name: TypeName::TYPE, params: &[Ty::BOTTOM] } => {
@@ -115,7 +143,23 @@ fn is_kind(name: TypeName) -> bool {
 }
 
 /// Three of the low 62 bits for each ancestor but `Any`.
-fn ancestry(name: TypeName, shift: u32) -> u64 {
+#[inline]
+fn ancestry(name: TypeName, is_inside_type: bool) -> u64 {
+    /// For the first names; 0 until it is known.
+    static KNOWN: [AtomicU64; 1 << 16] = [const { AtomicU64::new(0) }; _];
+    let known = KNOWN.get(2 * name.index() as usize + usize::from(is_inside_type));
+    match known.map_or(0, |known| known.load(Ordering::Relaxed)) {
+        0 if name != TypeName::ANY => {
+            let bits = find_ancestry(name, if is_inside_type { 4 } else { 34 });
+            known.inspect(|known| known.store(bits, Ordering::Relaxed));
+            bits
+        }
+        bits => bits,
+    }
+}
+
+#[cold]
+fn find_ancestry(name: TypeName, shift: u32) -> u64 {
     let mut bits = 0;
     for ancestor in name.ancestors().iter().skip(1) {
         let hash = text_hash(ancestor.name().as_str()) >> shift;

@@ -34,10 +34,11 @@ pub(crate) enum Section {
     Docstrings,
     GlobalIndex,
     TypeNameIndex,
-    /// Pairs of a bucket and its first method, in order.
+    /// In order: each bucket, then its first method above the two bits of the position that its listing goes by.
     Buckets,
-    FunctionKeys,
-    ArgumentKeys,
+    /// For each bucket, its methods sorted by a signed filter: that of their argument at one position.
+    Listings,
+    Keys,
     /// For each method, where its rivals start: those that it intersects without being more specific.
     RivalStarts,
     Rivals,

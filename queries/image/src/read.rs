@@ -4,6 +4,7 @@ mod bindings;
 mod cells;
 mod code;
 mod instances;
+mod lookup;
 mod methods;
 mod names;
 mod types;
@@ -39,7 +40,7 @@ pub struct Image {
     constants: Cells<Const>,
     globals: Cells<Global>,
     methods: Cells<Method>,
-    definitions: Cells<MethodDef>,
+    definitions: Cells<MethodDef, 4>,
     bodies: Cells<Option<Arc<Body>>>,
 }
 

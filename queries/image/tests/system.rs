@@ -63,6 +63,27 @@ fn every_method_is_a_candidate_for_its_own_signature() {
 }
 
 #[test]
+fn the_index_loses_no_method_that_intersects_a_call() {
+    let methods: Vec<_> = image().methods().filter(|method| method.table == MethodTable::Global).collect();
+    let instances = Image::precompiled().unwrap();
+    let calls = (0..instances.count()).step_by(61).map(|number| instances.instance(number).signature);
+    let keys: Vec<_> = methods.iter().map(|method| DispatchKey::of(method.signature)).collect();
+    for call in calls.chain(methods.iter().step_by(53).map(|method| method.signature)) {
+        let (key, mut found) = (DispatchKey::of(call), Vec::new());
+        image().candidates(MethodTable::Global, &key, |method| found.push(method));
+        let function = |signature: Ty| signature.unwrap_unionall().params()[0].unwrap_unionall().name();
+        for (method, own) in methods.iter().zip(&keys) {
+            let is_suspect = own.may_intersect(&key) || function(method.signature) == function(call);
+            assert!(
+                !is_suspect || found.contains(method) || types::disjoint(call, method.signature),
+                "{call} misses {}",
+                method.signature
+            );
+        }
+    }
+}
+
+#[test]
 fn a_concrete_call_has_few_candidates() {
     let plus = constant(Module::BASE, "+").type_of();
     let count = |elements: &[Ty]| {

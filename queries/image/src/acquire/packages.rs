@@ -29,6 +29,12 @@ struct Opened {
 
 static OPENED: LazyLock<Mutex<FxHashMap<PathBuf, Opened>>> = LazyLock::new(Mutex::default);
 
+struct Missing {
+    package: PackageId,
+    /// What Julia must be asked for to load it.
+    loaded_by: Vec<PackageId>,
+}
+
 struct Loader<'a> {
     environment: &'a Environment,
     opened: &'a mut FxHashMap<PathBuf, Opened>,
@@ -50,23 +56,32 @@ impl Image {
             return Err(Error::Export { what: describe(packages), reason });
         }
         let opened = &mut *OPENED.lock();
-        let mut attempt =
-            || Loader { environment, opened, loaded: Vec::new(), extensions: Vec::new() }.load_all(packages);
-        if let Ok(images) = attempt() {
+        let mut attempt = |packages: &[PackageId]| {
+            Loader { environment, opened, loaded: Vec::new(), extensions: Vec::new() }.load_all(packages)
+        };
+        if let Ok(images) = attempt(packages) {
             return Ok(images);
         }
         let _lock = cache::lock(&exporter().folder, exporter().progress)?;
-        attempt().or_else(|missing| {
-            let what = describe(&[missing]);
-            export_missing(project, environment, packages, &what)?;
-            attempt().map_err(|missing| Error::Export { what, reason: format!("it did not load {}", missing.name) })
-        })
+        // Julia loads no more than it must: that is quicker, and other packages leave no marks on the image.
+        let mut previous = None;
+        loop {
+            let missing = match attempt(packages) {
+                Ok(images) => return Ok(images),
+                Err(missing) => missing,
+            };
+            let what = describe(&[missing.package]);
+            if previous.replace(missing.package) == Some(missing.package) {
+                return Err(Error::Export { what, reason: "it was not loaded".into() });
+            }
+            export_missing(project, environment, &missing.loaded_by, &what)?;
+        }
     }
 }
 
 impl Loader<'_> {
     /// Fails with the first package that the cache lacks.
-    fn load_all(mut self, packages: &[PackageId]) -> Result<Vec<&'static Image>, PackageId> {
+    fn load_all(mut self, packages: &[PackageId]) -> Result<Vec<&'static Image>, Missing> {
         for &package in packages {
             self.load(package)?;
         }
@@ -85,18 +100,22 @@ impl Loader<'_> {
             || Image::system().packages().any(|(id, _)| id == package)
     }
 
-    fn load(&mut self, package: PackageId) -> Result<(), PackageId> {
+    fn load(&mut self, package: PackageId) -> Result<(), Missing> {
         if self.has(package) {
             return Ok(());
         }
         let triggers = self.extensions.iter().find(|(extension, _)| *extension == package);
-        let path = image_path(self.environment, package.uuid, triggers.map_or(&[], |(_, triggers)| triggers));
+        let triggers = triggers.map_or(&[][..], |(_, triggers)| triggers);
+        let path = image_path(self.environment, package.uuid, triggers);
         let (file, links) = match self.opened.get(&path) {
             Some(opened) => (None, opened.links.clone()),
             None => File::open(&path)
                 .map(|file| (Links::read(&file), file))
                 .map(|(links, file)| (Some(file), links))
-                .ok_or(package)?,
+                .ok_or_else(|| Missing {
+                package,
+                loaded_by: if triggers.is_empty() { vec![package] } else { triggers.to_vec() },
+            })?,
         };
         for &dependency in &links.dependencies {
             self.load(dependency)?;

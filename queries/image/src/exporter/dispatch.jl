@@ -1,5 +1,6 @@
 # The index of the method tables. `dispatch.rs` explains the keys, and computes the same ones for calls.
 
+const POSITIONS = 4
 const IS_TYPE, HOLDS_BOTTOM = UInt64(1) << 62, UInt64(1) << 63
 const BUCKET_WIDE, BUCKET_TYPES, BUCKET_OVERLAYS = 0:2
 
@@ -63,29 +64,60 @@ function sort_methods(methods::Vector{Any})::Vector{Any}
     return Any[methods[entry&0xffffffff] for entry in order]
 end
 
-"Each bucket with its first method; the keys of the functions; those of the arguments; and each method's rivals."
+function method_key(method::Method, position::Int)::Tuple{UInt64,UInt64}
+    parameters = parameters_of(method)
+    argument = parameters[min(position, length(parameters))]
+    argument isa Core.TypeofVararg && return argument_key(isdefined(argument, :T) ? argument.T : Any, false)
+    return argument_key(position <= length(parameters) ? argument : Any, false)
+end
+
+"What a method is listed under: the filter of its argument's name, or that of `Any` for a union of several."
+function listing(method::Method, position::Int)::UInt64
+    required, possible = method_key(method, position)
+    return (required ⊻ possible) & ~HOLDS_BOTTOM == 0 ? required : UInt64(0)
+end
+
+"Lists the methods of a bucket in order, by the position that tells most of them apart. Gives that position."
+function write_listing(out::Bytes, methods::Vector{Any}, members::UnitRange{Int})::Int
+    best, best_groups = 1, IdDict{Any,Any}()
+    for position in 1:POSITIONS
+        groups = IdDict{Any,Any}()
+        for index in members
+            filter = listing(methods[index]::Method, position) % Int
+            haskey(groups, filter) || (groups[filter] = Int[])
+            push!(groups[filter]::Vector{Int}, index)
+        end
+        length(groups) > length(best_groups) && ((best, best_groups) = (position, groups))
+    end
+    for filter in sort!(Int[filter for (filter, _) in best_groups]), index in best_groups[filter]::Vector{Int}
+        put_fixed(out, filter % UInt64, 8)
+        put_fixed(out, UInt64(index - 1), 4)
+    end
+    return best
+end
+
+"The sections from `Buckets` on, for methods in bucket order."
 function dispatch_sections(image::Image, methods::Vector{Any})::Vector{Any}
-    buckets, functions, arguments, rival_starts, rivals = UInt32[], UInt8[], UInt8[], UInt32[], UInt32[]
+    buckets, listings, keys, rival_starts, rivals = UInt32[], UInt8[], UInt8[], UInt32[], UInt32[]
+    start = 1
     for index in 1:length(methods)
         method = methods[index]::Method
         bucket = bucket_of(method)
-        if isempty(buckets) || buckets[end-1] != bucket
+        if index == length(methods) || bucket_of(methods[index+1]::Method) != bucket
             push!(buckets, UInt32(bucket))
-            push!(buckets, UInt32(index - 1))
+            push!(buckets, UInt32((start - 1) << 2 | (write_listing(listings, methods, start:index) - 1)))
+            start = index + 1
         end
 
-        parameters = parameters_of(method)
-        last = parameters[length(parameters)]
-        is_vararg = last isa Core.TypeofVararg
-        fixed = length(parameters) - is_vararg
-        for position in 1:4
-            argument = position <= fixed ? parameters[position] : is_vararg && isdefined(last, :T) ? last.T : Any
-            required, possible = argument_key(argument, false)
-            put_fixed(position == 1 ? functions : arguments, required, 8)
-            put_fixed(position == 1 ? functions : arguments, possible, 8)
+        for position in 1:POSITIONS
+            required, possible = method_key(method, position)
+            put_fixed(keys, required, 8)
+            put_fixed(keys, possible, 8)
         end
+        parameters = parameters_of(method)
+        is_vararg = parameters[length(parameters)] isa Core.TypeofVararg
         is_most_specific = method.dispatch_status & 0x02 != 0
-        put_fixed(arguments, UInt64(fixed << 2 | Int(is_vararg) << 1 | Int(is_most_specific)), 4)
+        put_fixed(keys, UInt64((length(parameters) - is_vararg) << 2 | Int(is_vararg) << 1 | Int(is_most_specific)), 4)
 
         push!(rival_starts, UInt32(length(rivals)))
         for slot in 1:length(method.interferences)
@@ -95,5 +127,5 @@ function dispatch_sections(image::Image, methods::Vector{Any})::Vector{Any}
         end
     end
     push!(rival_starts, UInt32(length(rivals)))
-    return Any[fixed_words(buckets), functions, arguments, fixed_words(rival_starts), fixed_words(rivals)]
+    return Any[fixed_words(buckets), listings, keys, fixed_words(rival_starts), fixed_words(rivals)]
 end

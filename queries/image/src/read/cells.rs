@@ -2,11 +2,9 @@
 
 use std::sync::OnceLock;
 
-const CHUNK: usize = 32;
+pub(super) struct Cells<T, const CHUNK: usize = 32>(Box<[OnceLock<Box<[OnceLock<T>; CHUNK]>>]>);
 
-pub(super) struct Cells<T>(Box<[OnceLock<Box<[OnceLock<T>; CHUNK]>>]>);
-
-impl<T> Cells<T> {
+impl<T, const CHUNK: usize> Cells<T, CHUNK> {
     pub(super) fn new(count: u32) -> Self {
         Self((0..(count as usize).div_ceil(CHUNK)).map(|_| OnceLock::new()).collect())
     }

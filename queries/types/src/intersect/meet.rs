@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 
 use super::unknowns::{Role, Unknowns};
-use super::{are_plainly_disjoint, intersect_closed};
+use super::{are_plainly_disjoint, intersect_closed, is_indivisible};
 use crate::apply::is_well_formed;
 use crate::subtype::Elements;
 use crate::{Ty, TyKind, TypeName};
@@ -163,23 +163,14 @@ impl Meet {
         if is_diagonal {
             return self.narrow_diagonal(var, common, joins_other.then_some(other));
         }
-        match *common.kind() {
-            _ if joins_other && common == self.upper(other) && !common.is_dispatch_element() => other,
-            // A type that holds one value of a concrete type holds them all.
-            TyKind::Data { name, params } => {
-                let is_indivisible = match name {
-                    TypeName::TUPLE => common.is_dispatch_tuple(),
-                    TypeName::TYPE => !params[0].has_free_vars(),
-                    _ => !name.is_abstract() && !common.is_kind(),
-                };
-                let holders = std::iter::once(var).chain(joins_other.then_some(other));
-                match is_indivisible {
-                    true if holders.into_iter().all(|holder| self.require_below(common, holder)) => common,
-                    true => Ty::BOTTOM,
-                    false if common == upper => var,
-                    false => common,
-                }
-            }
+        // A type that holds one value of a concrete type holds them all. An open one is not recorded: its
+        // variables would stay in the result as a bound, and pile up when that is intersected again.
+        if is_indivisible(common) {
+            let mut holders = std::iter::once(var).chain(joins_other.then_some(other));
+            return if holders.all(|holder| self.require_below(common, holder)) { common } else { Ty::BOTTOM };
+        }
+        match common {
+            _ if joins_other && common == self.upper(other) => other,
             _ if common == upper => var,
             _ => common,
         }

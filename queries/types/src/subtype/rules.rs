@@ -1,6 +1,6 @@
 //! The rule for each pair of type constructors.
 
-use super::search::{Path, Solver};
+use super::search::{Doubt, Path, Solver};
 use super::{decide_by_name, equal, subtype};
 use crate::ty::Flags;
 use crate::{Ty, TyKind, TypeName};
@@ -69,8 +69,9 @@ impl Solver {
         if let Some(index) = self.case_at(path) {
             return self.sub_member(members[index], b, position, path.child(index));
         }
+        let is_bound = self.is_unknown(b) && !a.has_free_vars();
         let holds = a == b
-            || if self.is_unknown(b) && !a.has_free_vars() {
+            || if is_bound {
                 self.below_var(a, b, position, Path::NONE)
             } else {
                 self.each_member(members, |solver, index| {
@@ -79,7 +80,8 @@ impl Solver {
             };
         let has_choices = b.has_free_vars() || position == Position::Signature || self.open_choices > 0 && !holds;
         if has_choices {
-            self.suspect(path, members.len(), !holds);
+            let doubt = if is_bound { Doubt::IsBound } else { Doubt::HasChoices };
+            self.suspect(path, members.len(), if holds { doubt } else { Doubt::HasFailed });
         }
         holds
     }

@@ -67,7 +67,17 @@ impl Path {
 struct Suspect {
     path: Path,
     members: u32,
-    has_failed: bool,
+    doubt: Doubt,
+}
+
+/// Why a union might be split, the weakest reason first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Doubt {
+    /// As a whole it is the lower bound of an unknown, which matters only if something fails later.
+    IsBound,
+    /// Its members may have bound an unknown differently.
+    HasChoices,
+    HasFailed,
 }
 
 #[derive(Clone, Copy)]
@@ -111,7 +121,8 @@ impl Solver {
         self.decisions.clear();
         (self.next_decision, self.suspect) = (0, None);
         let holds = self.choose(1, |solver, _| solver.sub(a, b, Position::Signature, Path(1)));
-        if let Some(suspect) = self.suspect.take().filter(|_| !holds || self.cases.len() < MAX_SPLITS_FOR_PARAMS) {
+        let may_differ = |suspect: &Suspect| suspect.doubt > Doubt::IsBound && self.cases.len() < MAX_SPLITS_FOR_PARAMS;
+        if let Some(suspect) = self.suspect.filter(|suspect| !holds || may_differ(suspect)) {
             return self.for_each_case(suspect, |solver| solver.collect_cases(a, b));
         }
         if let Some(ParamCollector { vars, current, merged, .. }) = &mut self.static_params {
@@ -202,9 +213,9 @@ impl Solver {
     }
 
     /// Notes that the members of the union at `path` might do better with choices of their own.
-    pub(super) fn suspect(&mut self, path: Path, members: usize, has_failed: bool) {
-        if path != Path::NONE && self.suspect.is_none_or(|earlier| has_failed && !earlier.has_failed) {
-            self.suspect = Some(Suspect { path, members: members as u32, has_failed });
+    pub(super) fn suspect(&mut self, path: Path, members: usize, doubt: Doubt) {
+        if path != Path::NONE && self.suspect.is_none_or(|earlier| doubt > earlier.doubt) {
+            self.suspect = Some(Suspect { path, members: members as u32, doubt });
         }
     }
 

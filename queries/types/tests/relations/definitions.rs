@@ -113,6 +113,7 @@ fn static_parameters() {
     let texts = [
         "Tuple{Int, Vector{Real}} <: Tuple{T, AbstractVector{T}} where T",
         "Tuple{Any} <: Tuple{T} where T",
+        "Tuple{Union{Int, Bool}} <: Tuple{T} where T",
         "Tuple{Type{Int}} <: Tuple{T} where T",
         "Tuple{Nothing} <: Tuple{Union{Nothing, T}} where T",
         "Tuple{Union{Nothing, Int}} <: Tuple{Union{Nothing, T}} where T",
@@ -123,6 +124,7 @@ fn static_parameters() {
     expect![[r#"
         Tuple{Int, Vector{Real}} <: Tuple{T, AbstractVector{T}} where T => [Real]
         Tuple{Any} <: Tuple{T} where T => [T]
+        Tuple{Union{Int, Bool}} <: Tuple{T} where T => [T<:Union{Bool, Int64}]
         Tuple{Type{Int}} <: Tuple{T} where T => [DataType]
         Tuple{Nothing} <: Tuple{Union{Nothing, T}} where T => [T]
         Tuple{Union{Nothing, Int}} <: Tuple{Union{Nothing, T}} where T => [T]

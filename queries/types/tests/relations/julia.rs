@@ -17,14 +17,14 @@ fn julias_subtype_tests() {
     check(
         &["subtype.jl"],
         expect![[r#"
-        intersect equal: 488
-        intersect narrower: 36
-        intersect only Julia's empty: 7
-        intersect only ours empty: 1
-        intersect unrelated: 10
-        intersect wider: 77
-        subtype equal: 586
-    "#]],
+            intersect equal: 490
+            intersect narrower: 34
+            intersect only Julia's empty: 7
+            intersect only ours empty: 1
+            intersect unrelated: 10
+            intersect wider: 77
+            subtype equal: 586
+        "#]],
     );
 }
 

@@ -40,6 +40,17 @@ fn nested_parameters_take_linear_time() {
 }
 
 #[test]
+fn repeated_intersection_gathers_no_variables() {
+    let method = ty("Tuple{Vector{T}, T} where T");
+    let mut vector = ty("Vector");
+    for _ in 0..10 {
+        let common = intersect(Ty::tuple(&[vector, ty("NamedTuple")]), method);
+        vector = common.unwrap_unionall().params()[0].rewrap(common);
+    }
+    assert_eq!(vector.to_string(), "Vector");
+}
+
+#[test]
 fn types_past_the_limits_are_refused() {
     let deepest =
         nest(MAX_TYPE_DEPTH, Ty::INT64, |inner| apply_type(Ty::TUPLE, &[inner]).expect("it is within the limit"));

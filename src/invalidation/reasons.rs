@@ -274,7 +274,10 @@ impl<'a> Reasons<'a> {
             Change::MethodRewritten(method) => about("rewrote", method),
             Change::Binding(global) => (format!("rebound {}", *global), world::binding_location(self.db, *global)),
             Change::Module(module) => (format!("changed what {module} uses"), None),
-            Change::MatchLimit(function) => (format!("changed the max_methods of {}", function.wrapper()), None),
+            Change::MatchLimit(function) => (
+                format!("changed the max_methods of {}", function.info().singleton_name.unwrap_or(function.name())),
+                None,
+            ),
             Change::Images => ("changed the loaded packages".to_owned(), None),
         };
         (text, location.map(Place::of))

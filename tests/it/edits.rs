@@ -162,6 +162,20 @@ fn mutated_state_is_built_up_again() {
 }
 
 #[test]
+fn state_that_an_edit_does_not_touch_stays() {
+    let source = "const A = [1]\nconst B = [1]\nconst M = length(push!(A, 2))\nconst N = length(push!(B, 2))\nconst L = length(A)\nf() = Val((L, M, N))";
+    check_one(source, ("B, 2", "B, 2, 3"), expect![[""]]);
+    check_one(source, ("length(A)", "sum(A)"), expect![[""]]);
+}
+
+#[test]
+fn a_function_that_a_statement_only_names_matters_once_it_touches_state() {
+    let source = "const LIST = Int[]\nfill() = nothing\nfill()\nconst N = length(LIST)\nf() = Val(N)";
+    check_one(source, ("= nothing", "= 1 + 1"), expect![[""]]);
+    check_one(source, ("= nothing", "= push!(LIST, 1)"), expect![[""]]);
+}
+
+#[test]
 fn a_line_number_in_a_value_follows_the_line() {
     check_one(
         "kept() = 1\nhere() = Val(@__LINE__)",

@@ -15,9 +15,11 @@ use triomphe::Arc;
 use types::{Module, Value};
 
 use crate::failure::Failure;
-use crate::footprint::{State, Walk, names_definer};
+use crate::footprint::{Footprint, State, Walk, names_definer};
 use crate::item::Segment;
 use crate::pass::Pass;
+use crate::probe::Aim;
+use crate::tangle::PRISTINE;
 
 pub(crate) struct Deferred {
     thunk: Thunk,
@@ -59,7 +61,7 @@ fn key(deferred: &Arc<Deferred>) -> usize {
 impl Change {
     /// A statement that read mutable state would have consulted any backlog that there was.
     pub fn note_reads(&mut self, reads: &FxHashSet<Cell>) {
-        self.consults |= reads.iter().any(|&cell| cell != Cell::Objects(0));
+        self.consults |= reads.iter().any(|&cell| cell != PRISTINE);
     }
 }
 
@@ -99,7 +101,7 @@ impl Pass<'_> {
             return false;
         }
         let follows_calls = self.backlog.has_definers || self.item().backlog.adds_definer;
-        if Walk::for_definitions(self.db(), follows_calls).of_thunk(&thunk.body).may_define
+        if self.probe(Aim::Definitions { follows_calls }, |walk| walk.of_thunk(&thunk.body)).may_define
             || self.feeds_generator(thunk)
         {
             return false;
@@ -114,14 +116,14 @@ impl Pass<'_> {
         self.item().backlog.deferred.push(deferred);
     }
 
-    fn walk(&mut self) -> Walk<'_> {
-        Walk::for_state(&self.session.stage.db, &mut self.session.heap)
+    fn state_of(&mut self, thunk: &Thunk) -> FxHashSet<State> {
+        self.probe(Aim::State, |walk| walk.of_thunk(&thunk.body)).state
     }
 
     fn feeds_generator(&mut self, thunk: &Thunk) -> bool {
         let generators = self.backlog.generators.clone();
-        let watched = self.walk().of_methods(&generators).state;
-        !watched.is_empty() && !self.walk().of_thunk(&thunk.body).state.is_disjoint(&watched)
+        let watched = self.probe(Aim::State, |walk| walk.of_methods(&generators)).state;
+        !watched.is_empty() && !self.state_of(thunk).is_disjoint(&watched)
     }
 
     pub fn note_method(&mut self, method: Method, code: &MethodCode) -> Result<(), Failure> {
@@ -133,22 +135,21 @@ impl Pass<'_> {
         let change = &mut self.item().backlog;
         change.generators.push(method);
         change.consults = true;
-        self.catch_up(|walk| walk.of_methods(&[method]).state)
+        self.catch_up(|walk| walk.of_methods(&[method]))
     }
 
     /// Runs the deferred statements that share state with the code that `needs` describes, or with one another.
-    pub fn catch_up(&mut self, needs: impl FnOnce(Walk<'_>) -> FxHashSet<State>) -> Result<(), Failure> {
+    pub fn catch_up(&mut self, needs: impl FnOnce(Walk<'_>) -> Footprint) -> Result<(), Failure> {
         if self.backlog.waiting.is_empty() {
             return Ok(());
         }
-        let mut state = needs(self.walk());
+        let mut state = self.probe(Aim::State, needs).state;
         if state.is_empty() {
             return Ok(());
         }
         self.item().backlog.consults = true;
         let waiting: Vec<_> = self.backlog.waiting.values().cloned().collect();
-        let footprints: Vec<_> =
-            waiting.iter().map(|deferred| self.walk().of_thunk(&deferred.thunk.body).state).collect();
+        let footprints: Vec<_> = waiting.iter().map(|deferred| self.state_of(&deferred.thunk)).collect();
         let mut is_needed = vec![false; waiting.len()];
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
@@ -167,9 +168,9 @@ impl Pass<'_> {
     pub fn deferred_value(&mut self, last: &Change) -> Result<Option<Value>, Failure> {
         self.item().backlog.consults = true;
         let Some(deferred) = last.deferred.last() else { return Ok(None) };
-        let footprint = self.walk().of_thunk(&deferred.thunk.body).state;
+        let footprint = self.state_of(&deferred.thunk);
         self.withdraw(deferred);
-        self.catch_up(|_| footprint)?;
+        self.catch_up(|_| Footprint { state: footprint, may_define: false })?;
         self.run_now(&deferred.thunk, deferred.module).map(Some)
     }
 

@@ -163,7 +163,7 @@ impl Pass<'_> {
         if item.execution == Execution::Definitions && item.machines == 0 && self.defer(thunk, module) {
             return Ok(Value::NOTHING);
         }
-        let outcome = self.catch_up(|walk| walk.of_thunk(&thunk.body).state).and_then(|()| self.run_now(thunk, module));
+        let outcome = self.catch_up(|walk| walk.of_thunk(&thunk.body)).and_then(|()| self.run_now(thunk, module));
         if let (Err(failure), Execution::Definitions) = (&outcome, self.item().execution) {
             self.contain_thunk(thunk, module, failure);
         }
@@ -300,7 +300,7 @@ impl macros::Host for Pass<'_> {
     }
 
     fn prepare(&mut self, function: &Value) -> Result<(), Stop> {
-        self.catch_up(|walk| walk.of_function(function).state).map_err(|failure| failure.to_stop())
+        self.catch_up(|walk| walk.of_function(function)).map_err(|failure| failure.to_stop())
     }
 
     fn run(&mut self, machine: Machine, module: Module) -> interp::Outcome {

@@ -26,7 +26,7 @@ pub(crate) enum State {
     Environment,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Footprint {
     pub state: FxHashSet<State>,
     /// Whether it may reach `eval`, `include` or the like.
@@ -40,6 +40,7 @@ pub(crate) struct Walk<'a> {
     follows_calls: bool,
     callees: FxHashSet<Ty>,
     pending: Vec<Method>,
+    visited: FxHashSet<Method>,
     found: Footprint,
 }
 
@@ -55,8 +56,14 @@ impl<'a> Walk<'a> {
             follows_calls,
             callees: FxHashSet::default(),
             pending: Vec::new(),
+            visited: FxHashSet::default(),
             found: Footprint::default(),
         }
+    }
+
+    /// Leaves out methods that are known already.
+    pub fn skipping(self, visited: FxHashSet<Method>) -> Self {
+        Self { visited, ..self }
     }
 
     pub fn of_thunk(mut self, body: &Body) -> Footprint {
@@ -82,7 +89,9 @@ impl<'a> Walk<'a> {
 
     fn finish(mut self) -> Footprint {
         while let Some(method) = self.pending.pop() {
-            world::method_body(self.db, method).inspect(|body| self.body(body, false));
+            if self.visited.insert(method) {
+                world::method_body(self.db, method).inspect(|body| self.body(body, false));
+            }
         }
         self.found
     }

@@ -1,9 +1,11 @@
 //! What evaluating one top-level statement did, kept so that it need not be done again.
 
+use std::hash::Hash;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use interp::Accesses;
 use ir::{Body, Global, Location, Method, MethodOrigin, SourceMap};
+use rustc_hash::FxHashSet;
 use triomphe::Arc;
 use types::{Module, Symbol, Ty, Value};
 use world::{Anchor, Binding, Edit, Family, Meaning, Reads, Shift, World};
@@ -11,6 +13,7 @@ use world::{Anchor, Binding, Edit, Family, Meaning, Reads, Shift, World};
 use crate::data_files::DataFile;
 use crate::failure::Failure;
 use crate::pass::Scope;
+use crate::probe::Probe;
 use crate::{Diagnostic, backlog};
 
 pub(crate) struct Item {
@@ -50,12 +53,14 @@ pub struct Statement {
 
 /// An uninterrupted stretch of evaluation. The history of a workspace is a list of these.
 pub(crate) struct Segment {
+    pub anchor: Anchor,
     pub edits: Vec<Edit>,
+    pub probes: Vec<Probe>,
     pub dependencies: Dependencies,
     pub accesses: Accesses,
     pub backlog: backlog::Change,
     /// Its index in the latest history that holds it.
-    position: AtomicUsize,
+    pub position: AtomicUsize,
 }
 
 /// The reads that an edit of the source can affect.
@@ -71,10 +76,6 @@ pub(crate) struct Dependencies {
 }
 
 impl Item {
-    pub fn segments(&self) -> impl Iterator<Item = &Arc<Segment>> {
-        std::iter::once(&self.first).chain(self.includes.iter().map(|(_, segment)| segment))
-    }
-
     /// How far the statement has moved, if it is now at `location`.
     pub fn shift_to(&self, location: Location) -> Option<Shift> {
         let start = |location: Location| location.range.map_or(0, |range| u32::from(range.start()) as i32);
@@ -85,10 +86,6 @@ impl Item {
 }
 
 impl Segment {
-    pub fn new(edits: Vec<Edit>, dependencies: Dependencies, accesses: Accesses, backlog: backlog::Change) -> Self {
-        Self { edits, dependencies, accesses, backlog, position: AtomicUsize::new(0) }
-    }
-
     pub fn position(&self) -> usize {
         self.position.load(Ordering::Relaxed)
     }
@@ -99,6 +96,15 @@ impl Segment {
 }
 
 impl Dependencies {
+    pub fn absorb(&mut self, more: Self) {
+        fn join<T: Copy + Eq + Hash>(known: &mut Box<[T]>, more: &[T]) {
+            *known = known.iter().chain(more).copied().collect::<FxHashSet<_>>().into_iter().collect();
+        }
+        join(&mut self.bindings, &more.bindings);
+        join(&mut self.calls, &more.calls);
+        join(&mut self.methods, &more.methods);
+    }
+
     pub fn new(reads: Reads, is_derived: bool, world: &World) -> Self {
         let mut last_module = (Module::BASE, true);
         let mut is_editable = |module| {

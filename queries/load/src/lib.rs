@@ -19,9 +19,11 @@ mod outline;
 mod packages;
 mod pass;
 mod pending;
+mod probe;
 mod project;
 mod scripts;
 mod stage;
+mod tangle;
 mod workspace;
 
 pub use database::Database;

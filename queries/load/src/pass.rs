@@ -1,14 +1,13 @@
 //! One walk through the program, in order, that evaluates a statement only if it is new or if something that it
 //! read has changed. The edits of every other statement are taken over from the last pass.
 //!
-//! Mutable state cannot be wound back like definitions. If a pass evaluates or drops a statement that is tangled
-//! in it, another pass starts from a fresh heap and evaluates all such statements again.
+//! A further pass follows where this one finds too late that it took over a statement wrongly; see [`Tangle`].
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use indexmap::{IndexMap, IndexSet};
-use interp::{Cell, Heap, Stop};
+use interp::{Accesses, Cell, Heap, Stop};
 use ir::{Global, Location, Method, MethodOrigin, Operand, SlotId};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use syntax::{Ast, Head};
@@ -24,8 +23,10 @@ use crate::item::{Dependencies, Inclusion, Item, Segment};
 use crate::matching::pair_in_order;
 use crate::outline::{Node, NodeKind};
 use crate::packages::Packages;
-use crate::pending::{DerivedReads, Pending, Verdict};
+use crate::pending::{DerivedReads, Pending};
+use crate::probe::Probe;
 use crate::stage::Stage;
+use crate::tangle::{PRISTINE, Tangle};
 use crate::{Diagnostic, Execution, Problem, SourceFile, Statement};
 
 /// How deeply files may include each other.
@@ -40,8 +41,6 @@ pub(crate) struct Session {
     pub expansions: interp::macros::Memo,
     pub files: Files,
     pub packages: Packages,
-    /// The mutable state that was changed after it was made.
-    pub written: FxHashSet<Cell>,
     pub derived: DerivedReads,
     pub anchors: u32,
 }
@@ -85,10 +84,12 @@ pub(crate) struct Block {
 /// Why one pass was not enough.
 #[derive(Default)]
 pub(crate) struct Retry {
-    /// Statements that were taken over, and then turned out to depend on a file that they include.
+    /// Statements that depend on a file that they include, or that touch the cells.
     items: FxHashSet<Anchor>,
-    /// The cells whose users must all be evaluated again, on a fresh heap.
-    cells: Option<FxHashSet<Cell>>,
+    /// The mutable state that must start over.
+    cells: FxHashSet<Cell>,
+    /// How many passes there have been.
+    passes: usize,
 }
 
 pub(crate) struct Pass<'a> {
@@ -100,9 +101,8 @@ pub(crate) struct Pass<'a> {
     old_cursor: usize,
     /// The new segments from this one on have not yet been compared with the old ones.
     fresh_from: usize,
-    pending: Pending,
-    /// Whether the heap holds what later statements of the last pass did to it.
-    is_heap_ahead: bool,
+    pub pending: Pending,
+    tangle: Tangle,
     retrying: Retry,
     retry: Retry,
     /// The statements being evaluated, outermost first.
@@ -129,6 +129,9 @@ pub(crate) struct OpenItem {
     pub requests: u32,
     pub depth: u32,
     pub edits: Vec<Edit>,
+    pub probes: Vec<Probe>,
+    /// Those that were taken from the heap before the segment's end.
+    pub accesses: Accesses,
     pub lent_names: Vec<(Global, Meaning)>,
     /// Where its code last stopped without a value.
     pub stopped_at: Option<Location>,
@@ -144,20 +147,17 @@ pub(crate) struct OpenItem {
 
 impl Retry {
     pub fn is_needed(&self) -> bool {
-        !self.items.is_empty() || self.cells.is_some()
+        !self.items.is_empty() || !self.cells.is_empty()
     }
 }
 
 impl<'a> Pass<'a> {
     /// A pass from the start of the program.
-    pub fn again(session: &'a mut Session, old: Trace, retrying: Retry, report: Report) -> Self {
+    pub fn again(session: &'a mut Session, old: Trace, mut retrying: Retry, report: Report) -> Self {
         session.stage.forget_agreement();
-        if retrying.cells.is_some() {
-            session.heap.reset();
-            session.written.clear();
-        }
-        let is_heap_ahead = retrying.cells.is_none();
-        Self { old, is_heap_ahead, retrying, report, ..Self::continuing(session, Trace::default()) }
+        retrying.cells.iter().for_each(|&cell| session.heap.restart(cell));
+        let tangle = Tangle::restarting(std::mem::take(&mut retrying.cells));
+        Self { old, tangle, retrying, report, ..Self::continuing(session, Trace::default()) }
     }
 
     /// A pass that adds to the end of the program.
@@ -170,7 +170,7 @@ impl<'a> Pass<'a> {
             fresh_from: new.history.len(),
             new,
             pending: Pending::default(),
-            is_heap_ahead: false,
+            tangle: Tangle::default(),
             retrying: Retry::default(),
             retry: Retry::default(),
             open: Vec::new(),
@@ -181,9 +181,10 @@ impl<'a> Pass<'a> {
 
     pub fn finish(mut self) -> (Trace, Retry, Report) {
         self.drop_old_up_to(self.old.history.len());
-        if let Some(cells) = &mut self.retry.cells {
-            cells.extend(&self.session.written);
-        }
+        self.retry.passes = self.retrying.passes + 1;
+        let (cells, items) = self.tangle.unravel(&self.new.history, self.retry.passes > 2);
+        self.retry.cells = cells;
+        self.retry.items.extend(items);
         (self.new, self.retry, self.report)
     }
 
@@ -278,7 +279,6 @@ impl<'a> Pass<'a> {
             || self.retrying.items.contains(&item.anchor)
             || item.includes.iter().any(|(old, _)| self.session.files.get(old.file).is_ok() != old.was_readable)
             || item.data_files.iter().any(DataFile::has_changed)
-            || self.is_tangled(item)
         {
             return false;
         }
@@ -286,28 +286,25 @@ impl<'a> Pass<'a> {
         self.still_holds(&item.first)
     }
 
-    /// Whether this pass has a fresh heap, on which the item must repeat its part.
-    fn is_tangled(&self, item: &Item) -> bool {
-        let Some(cells) = &self.retrying.cells else { return false };
-        let is_written = |cell: &Cell| cells.contains(cell) || self.session.written.contains(cell);
-        is_written(&Cell::Objects(item.anchor.0))
-            || item
-                .segments()
-                .any(|part| !part.accesses.writes.is_empty() || part.accesses.reads.iter().any(is_written))
+    fn still_holds(&mut self, segment: &Segment) -> bool {
+        let is_affected = self.backlog.affects(&segment.backlog)
+            || self.pending.affects(&segment.dependencies)
+            || self.tangle.has_new_copy && segment.accesses.reads.contains(&PRISTINE);
+        !is_affected
+            && self.names_hold(&segment.dependencies)
+            && segment.probes.iter().all(|probe| self.probe_holds(probe))
     }
 
-    fn still_holds(&mut self, segment: &Segment) -> bool {
-        if self.backlog.affects(&segment.backlog) {
-            return false;
+    pub fn names_hold(&mut self, reads: &Dependencies) -> bool {
+        !self.pending.has_doubts(reads) || {
+            self.wind_stage();
+            self.pending.bindings_hold(reads, &self.session.stage.db)
         }
-        match self.pending.verdict(&segment.dependencies) {
-            Verdict::Unaffected => true,
-            Verdict::Affected => false,
-            Verdict::AskStage => {
-                self.session.stage.wind_to(&self.new.history);
-                self.pending.bindings_hold(&segment.dependencies, &self.session.stage.db)
-            }
-        }
+    }
+
+    /// Brings the stage to the end of the history so far.
+    pub fn wind_stage(&mut self) {
+        self.session.stage.wind_to(&self.new.history);
     }
 
     fn take_over(&mut self, item: &Arc<Item>) -> Arc<Item> {
@@ -354,14 +351,7 @@ impl<'a> Pass<'a> {
         }
         self.report.subjects.extend(dropped.iter().chain(fresh).flat_map(|segment| &segment.edits).map(Edit::subject));
         dropped.iter().chain(fresh).for_each(|segment| self.backlog.note_difference(&segment.backlog));
-        if self.is_heap_ahead {
-            let writes = |segment: &Arc<Segment>| !segment.accesses.writes.is_empty();
-            let reads_written =
-                |segment: &Arc<Segment>| segment.accesses.reads.iter().any(|cell| self.session.written.contains(cell));
-            if dropped.iter().chain(fresh).any(writes) || fresh.iter().any(reads_written) {
-                self.retry.cells.get_or_insert_default();
-            }
-        }
+        self.tangle.replace(&self.old.history, self.old_cursor..position, fresh);
         (self.old_cursor, self.fresh_from) = (position, self.new.history.len());
     }
 
@@ -449,11 +439,12 @@ impl<'a> Pass<'a> {
         stage.wind_to(&self.new.history);
         stage.db.world().take_reads();
         stage.db.take_has_inferred();
+        heap.take_accesses();
         heap.begin(anchor.0);
     }
 
     fn close_segment(&mut self) {
-        let Session { stage, heap, derived, written, .. } = &mut *self.session;
+        let Session { stage, heap, derived, .. } = &mut *self.session;
         let db = &stage.db;
         let item = self.open.last_mut().expect("a statement is being evaluated");
         let reads = db.world().take_reads();
@@ -468,11 +459,22 @@ impl<'a> Pass<'a> {
             derived.add(&dependencies);
         }
         item.paths_read.extend(heap.take_paths_read());
-        let accesses = heap.take_accesses();
-        written.extend(&accesses.writes);
+        let mut accesses = heap.take_accesses();
+        accesses.reads.extend(item.accesses.reads.drain());
+        accesses.writes.extend(item.accesses.writes.drain());
+        if !accesses.writes.is_empty() {
+            tracing::debug!(writes = ?accesses.writes);
+        }
         item.backlog.note_reads(&accesses.reads);
-        let (edits, backlog) = (std::mem::take(&mut item.edits), std::mem::take(&mut item.backlog));
-        let segment = Arc::new(Segment::new(edits, dependencies, accesses, backlog));
+        let segment = Arc::new(Segment {
+            anchor: item.anchor,
+            edits: std::mem::take(&mut item.edits),
+            probes: std::mem::take(&mut item.probes),
+            backlog: std::mem::take(&mut item.backlog),
+            position: Default::default(),
+            dependencies,
+            accesses,
+        });
         item.segments.push(segment.clone());
         stage.note_applied(segment.clone());
         self.push_segment(segment);
@@ -529,6 +531,8 @@ impl OpenItem {
             machines: 0,
             backlog: backlog::Change::default(),
             edits: Vec::new(),
+            probes: Vec::new(),
+            accesses: Accesses::default(),
             lent_names: Vec::new(),
             stopped_at: None,
             segments: Vec::new(),

@@ -34,13 +34,6 @@ pub(crate) struct DerivedReads {
     methods: FxHashSet<Method>,
 }
 
-pub(crate) enum Verdict {
-    Unaffected,
-    Affected,
-    /// It depends on [`Pending::bindings_hold`].
-    AskStage,
-}
-
 impl DerivedReads {
     pub fn add(&mut self, dependencies: &Dependencies) {
         let bindings = dependencies.bindings.iter();
@@ -93,22 +86,33 @@ impl Pending {
         }
     }
 
-    pub fn verdict(&self, reads: &Dependencies) -> Verdict {
-        let has_bindings = self.has_usings || !self.names.is_empty();
+    /// Whether something other than a name has changed for the reader.
+    pub fn affects(&self, reads: &Dependencies) -> bool {
         let has_signatures = !self.signatures.is_empty();
-        if self.affects_everything
+        self.affects_everything
             || reads.is_derived && self.affects_derived
-            || reads.is_reflective && (has_bindings || has_signatures)
+            || reads.is_reflective && (self.has_bindings() || has_signatures)
             || reads.methods.iter().any(|method| self.bodies.contains(method))
             || has_signatures && reads.calls.iter().any(|&(family, call)| self.reaches(family, call))
-        {
-            return Verdict::Affected;
-        }
-        let mut bindings = reads.bindings.iter();
-        let is_in_doubt = has_bindings
-            && (bindings.any(|(global, binding)| self.is_in_doubt(global.name, binding.owner.name))
-                || reads.meanings.iter().any(|(global, _)| self.names.contains(&global.name)));
-        if is_in_doubt { Verdict::AskStage } else { Verdict::Unaffected }
+    }
+
+    /// The methods that have changed, and the calls whose methods have.
+    pub fn changed_among(&self, reads: &Dependencies) -> (Vec<Method>, Vec<Ty>) {
+        let methods = reads.methods.iter().copied().filter(|method| self.bodies.contains(method));
+        let calls = if self.signatures.is_empty() { &[][..] } else { &reads.calls };
+        let calls = calls.iter().filter(|&&(family, call)| self.reaches(family, call));
+        (methods.collect(), calls.map(|&(_, call)| call).collect())
+    }
+
+    fn has_bindings(&self) -> bool {
+        self.has_usings || !self.names.is_empty()
+    }
+
+    /// Whether it takes [`Self::bindings_hold`] to know.
+    pub fn has_doubts(&self, reads: &Dependencies) -> bool {
+        self.has_bindings()
+            && (reads.bindings.iter().any(|(global, binding)| self.is_in_doubt(global.name, binding.owner.name))
+                || reads.meanings.iter().any(|(global, _)| self.names.contains(&global.name)))
     }
 
     /// Whether the names in doubt still mean what they did. The stage must be at the reader's place.

@@ -20,7 +20,7 @@ use crate::scripts::{Scripts, julia_files};
 use crate::stage::Stage;
 use crate::{Database, Diagnostic, FileText, SourceFile, Statement};
 
-/// A statement that is evaluated again is never the cause of a further pass, so few are ever needed.
+/// From the fourth pass on all mutable state has started over, so few are ever needed.
 const MAX_PASSES: usize = 8;
 
 #[derive(Clone, Debug, Default)]
@@ -92,7 +92,6 @@ impl Workspace {
             expansions: Default::default(),
             files: Default::default(),
             packages: Packages::default(),
-            written: FxHashSet::default(),
             derived: Default::default(),
             anchors: 0,
         };

@@ -54,6 +54,8 @@ pub(crate) struct BindingInput {
 
 #[salsa::input]
 pub(crate) struct ModuleInput {
+    #[returns(copy)]
+    pub module: Module,
     pub usings: Vec<Module>,
     #[returns(copy)]
     pub is_incomplete: bool,
@@ -129,7 +131,7 @@ impl World {
     pub(crate) fn module(&self, db: &dyn Db, module: Module) -> ModuleInput {
         *self.shared.modules.lock().entry(module).or_insert_with(|| {
             let ModuleState { usings, is_incomplete, options } = ModuleState::initial(self, module);
-            ModuleInput::builder(usings, is_incomplete, options, FxHashSet::default())
+            ModuleInput::builder(module, usings, is_incomplete, options, FxHashSet::default())
                 .durability(self.durability_in(module))
                 .names_durability(Durability::LOW)
                 .new(db)

@@ -1,7 +1,7 @@
 //! Method lookup. These queries are where a new method stops if it changes no answer.
 
 use image::{DispatchKey, Image};
-use ir::{Instance, InstanceData, Method, MethodMatch, MethodOrigin, MethodTable, StaticParams};
+use ir::{Instance, InstanceData, Method, MethodMatch, MethodTable, StaticParams};
 use smallvec::SmallVec;
 use types::{Ty, TypeName};
 
@@ -174,7 +174,7 @@ fn candidates(db: &dyn Db, table: MethodTable, signature: Ty) -> Candidates {
     let mut search = |family| {
         let edited = world.table(db, (table, family)).table(db);
         if !edited.is_empty() {
-            found.retain(|other| other.method.origin == MethodOrigin::Source || !edited.is_deleted(other.method));
+            edited.drop_deleted(&mut found);
             edited.candidates(signature, &key, &mut found);
         }
     };

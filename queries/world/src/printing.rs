@@ -4,7 +4,8 @@ use image::Image;
 use ir::Global;
 use types::{GlobalRef, Module, Names, Symbol, Ty, Value};
 
-use crate::{Binding, BindingKind, Db, Visibility};
+use crate::inputs::ModuleInput;
+use crate::{Binding, BindingKind, Db, Meaning, Visibility};
 
 /// For [`Ty::show`].
 pub struct Printing<'db>(pub &'db dyn Db);
@@ -83,13 +84,23 @@ impl Names for Printing<'_> {
         if self.0.world().is_precompiled(module) {
             return Image::system().type_aliases(module);
         }
-        let alias = |name: Symbol| {
-            let global = Global::intern(GlobalRef { module, name });
-            let binding = crate::resolve_global(self.0, global);
-            let ty = binding.constant()?.as_type().filter(|ty| ty.is_type() && binding.owner == *global)?;
-            let is_listed = module == Module::MAIN || crate::visibility(self.0, global) != Visibility::Private;
-            (is_listed && ty.unwrap_unionall().name().is_none_or(|own| own.name() != name)).then_some((name, ty))
-        };
-        crate::module_names(self.0, module).into_iter().filter_map(alias).collect()
+        self.0.world().record(|reads| reads.is_reflective = true);
+        source_aliases(self.0, self.0.world().module(self.0, module)).clone()
     }
+}
+
+/// A query, since every type that is printed asks for it.
+#[salsa::tracked]
+fn source_aliases(db: &dyn Db, input: ModuleInput) -> Vec<(Symbol, Ty)> {
+    let module = input.module(db);
+    let alias = |&name: &Symbol| {
+        let binding = db.world().binding(db, Global::intern(GlobalRef { module, name }));
+        let Meaning::Constant(value) = binding.meaning(db) else { return None };
+        let ty = value.as_type().filter(|ty| ty.is_type())?;
+        let is_listed = module == Module::MAIN || binding.visibility(db) != Visibility::Private;
+        (is_listed && ty.unwrap_unionall().name().is_none_or(|own| own.name() != name)).then_some((name, ty))
+    };
+    let mut aliases: Vec<_> = input.names(db).iter().filter_map(alias).collect();
+    aliases.sort_unstable_by_key(|(name, _)| name.as_str());
+    aliases
 }

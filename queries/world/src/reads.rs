@@ -36,6 +36,11 @@ impl World {
         self.reads.as_ref().map(RefCell::take).unwrap_or_default()
     }
 
+    /// Puts back what was taken, in place of what has been read since.
+    pub fn restore_reads(&self, taken: Reads) {
+        self.record(|reads| *reads = taken);
+    }
+
     #[inline]
     pub(crate) fn record(&self, note: impl FnOnce(&mut Reads)) {
         if let Some(reads) = &self.reads {

@@ -3,10 +3,12 @@
 //! A call runs the one applicable method that is more specific than all other applicable ones. So a method is out
 //! of reach if, wherever it applies, so does one that it is not more specific than.
 
+use std::cmp::Ordering;
+
 use image::{DispatchKey, Image};
 use ir::{Method, MethodMatch, MethodOrigin};
 use smallvec::SmallVec;
-use types::Ty;
+use types::{Ty, TyKind};
 
 use crate::lookup::{covering_match, match_method};
 use crate::{DispatchError, Matches};
@@ -211,7 +213,7 @@ fn reachable(entries: Vec<Entry>, limit: usize) -> Option<Matches> {
 fn in_order(mut entries: Vec<Entry>) -> SmallVec<[MethodMatch; 1]> {
     // Where specificity is silent, the order must not tell where or when a method was written.
     let from_images = entries.iter().take_while(|entry| entry.method.origin != MethodOrigin::Source).count();
-    entries[from_images..].sort_by_cached_key(|entry| entry.method.signature.to_string());
+    entries[from_images..].sort_by(|a, b| by_spelling(a.method.signature, b.method.signature));
 
     let mut ordered = SmallVec::with_capacity(entries.len());
     let mut is_seen = vec![false; entries.len()];
@@ -234,4 +236,34 @@ fn in_order(mut entries: Vec<Entry>) -> SmallVec<[MethodMatch; 1]> {
         }
     }
     ordered
+}
+
+/// An order on types that does not depend on when they were interned.
+fn by_spelling(a: Ty, b: Ty) -> Ordering {
+    /// What tells nodes apart at once, and their children.
+    fn parts(ty: Ty) -> ((u8, &'static str, &'static str), SmallVec<[Ty; 6]>) {
+        match *ty.kind() {
+            TyKind::Bottom => ((0, "", ""), SmallVec::new()),
+            TyKind::Data { name, params } => ((1, name.name().as_str(), name.module().name().as_str()), params.into()),
+            TyKind::Union(members) => ((2, "", ""), members.into()),
+            TyKind::UnionAll { var, body } => ((3, "", ""), [body, var][..].into()),
+            TyKind::Var(var) => ((4, var.name.as_str(), ""), [var.upper, var.lower][..].into()),
+            TyKind::Vararg { element, count } => ((5, "", ""), element.into_iter().chain(count).collect()),
+            TyKind::Value(_) => ((6, "", ""), SmallVec::new()),
+        }
+    }
+    if a == b {
+        return Ordering::Equal;
+    }
+    if let (Some(a), Some(b)) = (a.as_value(), b.as_value()) {
+        return match (a.as_int(), b.as_int()) {
+            (None, None) => a.to_string().cmp(&b.to_string()),
+            (a, b) => a.cmp(&b),
+        };
+    }
+    let ((a_head, a_children), (b_head, b_children)) = (parts(a), parts(b));
+    a_head.cmp(&b_head).then_with(|| {
+        let mut children = a_children.iter().zip(&b_children).map(|(&a, &b)| by_spelling(a, b));
+        children.find(|order| order.is_ne()).unwrap_or(a_children.len().cmp(&b_children.len()))
+    })
 }

@@ -47,6 +47,12 @@ impl Table {
         self.deleted.contains(&method)
     }
 
+    pub fn drop_deleted(&self, found: &mut Candidates) {
+        if !self.deleted.is_empty() {
+            found.retain(|candidate| !self.is_deleted(candidate.method));
+        }
+    }
+
     pub fn set_deleted(&mut self, method: Method, is_deleted: bool) {
         self.deleted.retain(|&other| other != method);
         self.deleted.extend(is_deleted.then_some(method));

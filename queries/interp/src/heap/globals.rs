@@ -56,6 +56,10 @@ impl Heap {
 }
 
 impl Globals {
+    pub fn restart(&mut self, owner: GlobalRef) {
+        self.variables.remove(&owner);
+    }
+
     fn touch(&mut self, owner: GlobalRef, initial: impl FnOnce() -> State) -> &mut Variable {
         let make = || Variable { state: initial(), is_read: false, is_written: false };
         let variable = self.variables.entry(owner).or_insert_with(make);

@@ -32,7 +32,7 @@ pub struct Heap {
     /// Stands for everything that this heap did not make.
     outside: Era,
     /// Changed contents of such objects, by address.
-    copies: FxHashMap<usize, (Value, Contents)>,
+    copies: FxHashMap<usize, (Value, Contents, Era)>,
     objects_made: u64,
     globals: globals::Globals,
     pointers: pointers::Pointers,
@@ -81,6 +81,8 @@ pub enum Cell {
     Global(GlobalRef),
     /// All objects made under one stamp. Those of the image and of other heaps have stamp 0.
     Objects(u32),
+    /// One of those, by its address, once this heap has written to it.
+    Copy(usize),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -137,14 +139,13 @@ impl Heap {
         heap
     }
 
-    /// Forgets every assignment and every change to the image's objects, and keeps the settings.
-    pub fn reset(&mut self) {
-        let mut fresh = Self::new();
-        fresh.globals.is_complete = self.globals.is_complete;
-        (fresh.output, fresh.observer) = (self.output.take(), self.observer.take());
-        (fresh.is_optimizing, fresh.is_inferring) = (self.is_optimizing, self.is_inferring);
-        fresh.files.readable = std::mem::take(&mut self.files.readable);
-        *self = fresh;
+    /// Takes back every write to a variable or to an object of the image. Other objects cannot be restored.
+    pub fn restart(&mut self, cell: Cell) {
+        match cell {
+            Cell::Global(owner) => self.globals.restart(owner),
+            Cell::Copy(address) => _ = self.copies.remove(&address),
+            Cell::Objects(_) => {}
+        }
     }
 
     /// Without a sink, what the code prints is dropped.
@@ -231,6 +232,10 @@ impl Heap {
         };
         note(&mut self.outside);
         touched.iter().for_each(|era| self.earlier.get_mut(era).into_iter().for_each(&mut note));
+        for (&address, (.., uses)) in &mut self.copies {
+            accesses.reads.extend(uses.is_read.take().then_some(Cell::Copy(address)));
+            accesses.writes.extend(std::mem::take(&mut uses.is_written).then_some(Cell::Copy(address)));
+        }
         accesses
     }
 

@@ -116,11 +116,12 @@ impl Heap {
             match self.earlier.get(&mutable.owner) {
                 Some(era) => self.note_read(mutable.owner, era),
                 None => {
+                    if let Some((_, copy, uses)) = self.copies.get(&address(object)) {
+                        uses.is_read.set(true);
+                        return read(copy);
+                    }
                     self.outside.is_read.set(true);
-                    return match self.copies.get(&address(object)) {
-                        Some((_, copy)) => read(copy),
-                        None => read(&mutable.contents().read()),
-                    };
+                    return read(&mutable.contents().read());
                 }
             }
         }
@@ -151,9 +152,10 @@ impl Heap {
                     return Err(Stop::unsupported("writing to an array that wraps a pointer"));
                 }
                 None => {
-                    self.outside.is_written = true;
-                    let copy = || (value.clone(), mutable.contents().read().clone());
-                    return Ok(write(&mut self.copies.entry(address(object)).or_insert_with(copy).1));
+                    let copy = || (value.clone(), mutable.contents().read().clone(), Era::default());
+                    let (_, contents, uses) = self.copies.entry(address(object)).or_insert_with(copy);
+                    uses.is_written = true;
+                    return Ok(write(contents));
                 }
             }
         }

@@ -124,6 +124,8 @@ bitflags::bitflags! {
         const INBOUNDS = StmtFlags::INBOUNDS.bits();
         const INLINE = StmtFlags::INLINE.bits();
         const NOINLINE = StmtFlags::NOINLINE.bits();
+        /// On a `new` of a mutable type: nothing ever writes to the object, so it is as good as immutable.
+        const FROZEN = 1 << 5;
         /// On a `Boundscheck`: inlined so deep that no `@inbounds` can reach it.
         const CHECKED = 1 << 6;
         /// On a `Pi`: its users were inferred for its fact, though more may now be known of its operand.

@@ -96,7 +96,10 @@ impl Graph {
     /// A stale `Pi` waits for inference, unless that has nothing to find. A phi's fact may be wide only because of
     /// what was computed from it.
     fn fold_stale(&self, value: Value, fact: Fact) -> Option<Substitute> {
-        let may_narrow = value.as_inst().is_some_and(|id| matches!(self[id].inst.kind, Kind::Phi | Kind::Load(_)));
+        let may_narrow = match value {
+            Value::Inst(id) => matches!(self[id].inst.kind, Kind::Phi | Kind::Load(_)),
+            _ => matches!(value, Value::Const(_)),
+        };
         match self.reveal(value, fact) {
             Substitute::Itself(value) if !may_narrow => Some(Substitute::Itself(value)),
             _ => None,
@@ -139,7 +142,8 @@ impl Graph {
             Kind::Builtin(Builtin::Tuple) => usize::try_from(name.as_int()?.checked_sub(1)?).ok()?,
             Kind::Plain(Op::New) => {
                 let ty = lattice::widenconst(inst.fact).unwrap_unionall();
-                field_index(ty, name).filter(|_| ty.name().is_some_and(|name| !name.is_mutable()))?
+                let is_fixed = ty.name().is_some_and(|name| !name.is_mutable()) || inst.flags.contains(Flags::FROZEN);
+                field_index(ty, name).filter(|_| is_fixed)?
             }
             _ => return None,
         };
@@ -153,6 +157,11 @@ pub(crate) fn field_index(ty: Ty, name: Const) -> Option<usize> {
         Some(symbol) => ty.name().and_then(|_| ty.field_index(symbol)),
         None => usize::try_from(name.as_int()?.checked_sub(1)?).ok(),
     }
+}
+
+/// Whether knowing a value of this type as a constant can change what is inferred from it.
+pub(crate) fn is_selector(ty: Ty) -> bool {
+    ty == Ty::BOOL || ty == Ty::SYMBOL
 }
 
 /// Whether no narrower type exists.

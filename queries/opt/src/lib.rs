@@ -27,7 +27,7 @@ use ir::ssa::{BlockId, Function, InstId};
 use ir::{CallInfo, Effects, Fact, Inference, Instance, Method, MethodDef, Target};
 use triomphe::Arc;
 
-pub use build::holds_untyped_cell;
+pub use build::{holds_untyped_cell, is_selector_cell};
 pub use cost::is_worth_inlining;
 pub use effects::{can_refine_effects, refine_effects};
 pub use executable::executable_body;

@@ -3,7 +3,7 @@
 //! This is what removes the `Union{Nothing, Tuple}` of `iterate` from a loop.
 
 use ir::ssa::{InstId, Kind, Value, incoming};
-use ir::Fact;
+use ir::{Fact, Op};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use types::{Builtin, Const, Ty};
@@ -83,6 +83,16 @@ fn mirror(graph: &mut Graph, root: InstId, question: Question) -> Option<Value> 
     if !frees_object {
         return None;
     }
+    let mut defined = answers.iter().flatten().filter(|&&value| value != Value::Undefined);
+    if let Some(&Value::Inst(made)) = defined.next()
+        && matches!(graph[made].inst.kind, Kind::Plain(Op::New))
+        && lattice::widenconst(graph[made].inst.fact).is_mutable()
+        && defined.all(|&value| value == Value::Inst(made))
+        && is_made_before(graph, made, root)
+    {
+        // A phi would count as an escape, as of a box that two closures share.
+        return Some(Value::Inst(made));
+    }
     let fact =
         answers.iter().flatten().fold(Fact::BOTTOM, |joined, &value| lattice::tmerge(joined, graph.fact_of(value)));
     match fact {
@@ -100,6 +110,18 @@ fn mirror(graph: &mut Graph, root: InstId, question: Question) -> Option<Value> 
         graph.insert(graph[phi].block, None, Draft::total(Kind::Phi, fact), &operands);
     }
     Some(mirrored(0))
+}
+
+/// Whether `phi` can only see the object that `made` gave last: it lies ahead of the phi and of every loop.
+fn is_made_before(graph: &mut Graph, made: InstId, phi: InstId) -> bool {
+    graph.flow.find_dominators();
+    let (flow, home, meeting) = (&graph.flow, graph[made].block, graph[phi].block);
+    let heads_loop = |&block: &_| flow.predecessors(block).iter().any(|&from| flow.position(from) >= flow.position(block));
+    home != meeting
+        && flow.is_reachable(home)
+        && flow.is_reachable(meeting)
+        && flow.dominates(home, meeting)
+        && !flow.order()[..=flow.position(home) as usize].iter().any(heads_loop)
 }
 
 fn answer(graph: &Graph, value: Value, origin: Value, question: Question) -> Option<Value> {

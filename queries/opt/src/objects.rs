@@ -3,7 +3,7 @@
 //! An object escapes at every use that does more than read, write or test a field by a constant name. Until then it
 //! has no alias, so its fields can be variables. One that never escapes is not made at all.
 
-use ir::ssa::{Cell, Exit, InstId, Kind, Value, incoming};
+use ir::ssa::{Cell, Exit, Flags, InstId, Kind, Value, incoming};
 use ir::{Fact, Op, index_of};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -46,6 +46,9 @@ pub(crate) fn replace_by_variables(graph: &mut Graph, liveness: &mut Liveness) -
         return false;
     }
     collect_uses(graph, liveness, &mut objects);
+    if freeze(graph, liveness, &objects) {
+        return true;
+    }
     let (mut has_changed, mut escaping) = (false, 0);
     for position in 0..graph.allocations.len() {
         let made = graph.allocations[position];
@@ -124,6 +127,47 @@ fn classify(graph: &Graph, id: InstId, position: usize, ty: Ty) -> Option<Access
     }
 }
 
+/// Marks the objects that meet others in phis but are only ever read, so that reads can be lifted through the phis.
+fn freeze(graph: &mut Graph, liveness: &Liveness, objects: &Objects) -> bool {
+    let is_phi = |graph: &Graph, id: InstId| matches!(graph[id].inst.kind, Kind::Phi);
+    let is_eligible = |made: &InstId| {
+        objects.get(made).is_some_and(|Object { accesses, escapes, is_returned, .. }| {
+            !graph[*made].inst.flags.contains(Flags::FROZEN)
+                && !is_returned
+                && !escapes.is_empty()
+                && escapes.iter().all(|&escape| is_phi(graph, escape))
+                && !accesses.iter().any(|(_, access)| matches!(access, Access::Write(_)))
+        })
+    };
+    let mut frozen: Vec<InstId> = graph.allocations.iter().copied().filter(is_eligible).collect();
+    if frozen.is_empty() {
+        return false;
+    }
+    // Whatever is used for more than looking at it, and whatever reaches that through phis.
+    let mut pending: Vec<Value> = Vec::new();
+    for &block in graph.flow.order() {
+        pending.extend(graph[block].exit.operand());
+        for id in graph.nodes_of(block).filter(|&id| liveness.contains(id)) {
+            use Builtin::{Egal, GetField, Isa, IsDefined};
+            if !matches!(graph[id].inst.kind, Kind::Phi | Kind::Pi | Kind::Builtin(GetField | IsDefined | Isa | Egal)) {
+                pending.extend(graph.operands_of(id));
+            }
+        }
+    }
+    let mut is_exposed = vec![false; graph.nodes.len()];
+    while let Some(value) = pending.pop() {
+        if let Value::Inst(id) = graph.origin(value)
+            && !std::mem::replace(&mut is_exposed[index_of(id)], true)
+            && is_phi(graph, id)
+        {
+            pending.extend(graph.operands_of(id));
+        }
+    }
+    frozen.retain(|&made| !is_exposed[index_of(made)]);
+    frozen.iter().for_each(|&made| graph[made].inst.flags |= Flags::FROZEN);
+    !frozen.is_empty()
+}
+
 fn is_untyped_read(graph: &Graph, (id, access): (InstId, Access)) -> bool {
     matches!(access, Access::Read(_)) && !is_exact(graph[id].inst.fact)
 }
@@ -173,7 +217,7 @@ fn sink_into_phi(graph: &mut Graph, phi: InstId, objects: &Objects) -> Option<()
             edges.iter().flat_map(|&(from, made)| [Value::Edge(from), field(made)]).collect();
         operands.push(Value::Inst(graph.insert(block, None, Draft::total(Kind::Phi, fact), &fields)));
     }
-    let merged = graph.insert_after_phis(block, Draft { fact: ty.into(), ..Draft::from(&first) }, &operands);
+    let merged = graph.insert_after_phis(block, Draft { fact: ty.into(), flags: Flags::empty(), ..Draft::from(&first) }, &operands);
     graph.replace(phi, Value::Inst(merged));
     Some(())
 }

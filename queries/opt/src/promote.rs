@@ -9,7 +9,7 @@ use ir::{Fact, Op, index_of};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::fold::is_exact;
+use crate::fold::{is_exact, is_selector};
 use crate::graph::{Draft, Graph, Role, refill};
 
 #[derive(Default)]
@@ -219,7 +219,8 @@ impl Promoter {
                     return graph.replace(id, value);
                 }
                 // The value's fact may not be known yet, so simplification decides whether the `Pi` is needed.
-                let is_stale = graph.role(variable) == Role::Field && !is_exact(fact);
+                let is_stale = graph.role(variable) == Role::Field
+                    && (!is_exact(fact) || value.as_const().is_some_and(|it| is_selector(it.ty())));
                 let flags = if is_stale { Flags::STALE } else { Flags::empty() };
                 graph.rewrite(id, Draft { flags, ..Draft::total(Kind::Pi, fact) }, &[value]);
             }

@@ -1,10 +1,10 @@
 //! Folds instructions, phis and branches in reverse postorder, until the control flow stays as it is.
 
-use ir::ssa::{BlockId, ENTRY, Exit, InstId, Kind, Value};
+use ir::ssa::{BlockId, ENTRY, Exit, Flags, InstId, Kind, Value};
 use ir::{Fact, Op};
-use types::Builtin;
+use types::{Builtin, Ty};
 
-use crate::fold::Substitute;
+use crate::fold::{Substitute, is_exact};
 use crate::graph::{Draft, Graph};
 use crate::lift::Lifter;
 
@@ -86,7 +86,7 @@ impl Sweep<'_> {
         }
         let draft = Draft::from(&graph[id].inst);
         let folded = graph.fold(&draft, graph.operands_of(id));
-        match folded.or_else(|| self.lifter.lift(graph, id).map(|value| graph.reveal(value, draft.fact))) {
+        match folded.or_else(|| self.lifter.lift(graph, id).map(|value| lifted(graph, id, value))) {
             Some(Substitute::Itself(value)) => graph.replace(id, value),
             Some(Substitute::Narrowed(value, flags)) => {
                 graph.rewrite(id, Draft { flags, ..Draft::total(Kind::Pi, draft.fact) }, &[value]);
@@ -132,4 +132,18 @@ impl Sweep<'_> {
             graph.replace(id, Value::Inst(pi));
         }
     }
+}
+
+/// How a lifted value replaces its instruction. The phis of a struct's untyped field may be wide only because of
+/// what was computed from them.
+fn lifted(graph: &Graph, id: InstId, value: Value) -> Substitute {
+    let fact = graph[id].inst.fact;
+    if is_exact(fact) || graph.type_of(graph.operands_of(id)[1]).members().iter().all(|ty| is_tuple(*ty)) {
+        return graph.reveal(value, fact);
+    }
+    Substitute::Narrowed(value, Flags::STALE)
+}
+
+fn is_tuple(ty: Ty) -> bool {
+    ty.unwrap_unionall().as_tuple().is_some()
 }

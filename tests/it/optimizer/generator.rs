@@ -64,6 +64,7 @@ impl Generator {
                 0 => format!("ESCAPED[] = {}", self.object()),
                 1 if self.closures > 0 && depth == 3 => format!("ESCAPED[] = {}", self.closure()),
                 2 => format!("{} = {}", self.object(), self.pick(&["o1", "o2", "Cell(a)"])),
+                3 => format!("note(({} ? Cell({}) : {}).value)", self.condition(), self.value(0), self.object()),
                 _ => format!("disturb({})", self.value(0)),
             },
             13 => self.call(1),

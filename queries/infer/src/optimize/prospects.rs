@@ -9,15 +9,15 @@ pub(super) fn can_narrow_result(inference: &Inference) -> bool {
     if matches!(result, Fact::Const(_) | Fact::BOTTOM) || lattice::widenconst(result).is_concrete() {
         return false;
     }
-    // Optimizing inside a cycle is wasted, and Julia's own recursive code is too vast to try on the off chance.
-    if inference.reach.contains(Reach::CYCLE) && inference.specialization.instance.method.origin != MethodOrigin::Source
-    {
+    // Optimizing inside a cycle is wasted, and Julia's own code is too vast to try on the off chance.
+    let is_users = inference.specialization.instance.method.origin == MethodOrigin::Source;
+    if inference.reach.contains(Reach::CYCLE) && !is_users {
         return false;
     }
+    let is_promising = |ty| opt::holds_untyped_cell(ty) || (is_users && opt::is_selector_cell(ty));
     inference.body.stmts.values().zip(&inference.stmts).any(|(stmt, inferred)| {
-        let can_allocate = stmt.op == Op::New || inferred.info.dispatch().is_some();
-        can_allocate
-            && inferred.effects.contains(Effects::INCONSISTENT_IF_RETURNED)
-            && opt::holds_untyped_cell(lattice::widenconst(inferred.result))
+        inferred.effects.contains(Effects::INCONSISTENT_IF_RETURNED)
+            && (matches!(stmt.op, Op::New) || inferred.info.dispatch().is_some())
+            && is_promising(lattice::widenconst(inferred.result))
     })
 }

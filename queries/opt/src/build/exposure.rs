@@ -7,6 +7,7 @@ use ir::ssa::Value;
 use types::Ty;
 
 use super::Builder;
+use crate::fold::is_selector;
 
 /// How many wrappers, such as a closure around its box, are looked through.
 const MAX_WRAPPERS: u32 = 3;
@@ -16,6 +17,11 @@ pub(super) const BUDGET: usize = 4000;
 /// Whether a value of this type is or holds a mutable object whose fields say less than what is stored in them.
 pub fn holds_untyped_cell(ty: Ty) -> bool {
     holds(ty, MAX_WRAPPERS, &is_untyped_cell)
+}
+
+/// Whether a value of this type is a mutable object with a flag or a name, which a branch may depend on.
+pub fn is_selector_cell(ty: Ty) -> bool {
+    ty.is_concrete() && ty.is_mutable() && !ty.is_kind() && ty.field_types().iter().copied().any(is_selector)
 }
 
 fn is_untyped_cell(ty: Ty) -> bool {

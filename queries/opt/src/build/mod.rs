@@ -11,7 +11,7 @@ use ir::{Fact, Inference};
 use smallvec::SmallVec;
 use types::Ty;
 
-pub use self::exposure::holds_untyped_cell;
+pub use self::exposure::{holds_untyped_cell, is_selector_cell};
 use crate::fold::{Substitute, may_fold};
 use crate::graph::{Draft, Graph};
 use crate::{Callees, Refinement};

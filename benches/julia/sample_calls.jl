@@ -3,6 +3,8 @@
 #     julia --startup-file=no sample_calls.jl COUNT SEED   # half precompiled instances, half calls of exported functions
 #     julia --startup-file=no sample_calls.jl              # every precompiled instance, without answers
 
+module Sample
+
 using Random: Xoshiro, shuffle!
 
 const ARGUMENT_TYPES = Any[
@@ -24,10 +26,11 @@ function precompiled_signatures()::Vector{Type}
     return signatures
 end
 
-"Whether the type reads back from its printed form."
+"Whether the type reads back from its printed form in a process without this script."
 function is_printable(signature::Type)::Bool
     try
-        return Core.eval(Main, Meta.parse(repr(signature))) == signature
+        text = repr(signature)
+        return !occursin("Main.", text) && Core.eval(Main, Meta.parse(text)) == signature
     catch
         return false
     end
@@ -65,4 +68,6 @@ function main(arguments::Vector{String})::Nothing
     end
 end
 
-main(ARGS)
+end
+
+Sample.main(ARGS)

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use julienne::check::{Code, Config, Report, Request, Severity};
 use expect_test::expect;
+use julienne::check::{Code, Config, Report, Request, Severity};
 use julienne::{Options, Session};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -26,7 +26,8 @@ fn marks(text: &str) -> BTreeSet<(u32, String)> {
 fn report(text: &str, hints: bool, threads: usize) -> Report {
     let mut session = Session::open(&Options::default()).unwrap();
     session.load_text("case.jl", text).unwrap();
-    let roots = text.split_once("#= roots\n").and_then(|(_, rest)| rest.split_once("=#")).map_or("", |(roots, _)| roots);
+    let roots =
+        text.split_once("#= roots\n").and_then(|(_, rest)| rest.split_once("=#")).map_or("", |(roots, _)| roots);
     let calls: Vec<_> = roots.lines().map(|call| session.signature(call).expect(call)).collect();
     let mut config = Config::default();
     config.hints = hints;
@@ -55,7 +56,8 @@ fn julia_throws_on_exactly_the_marked_lines() {
     let printed = String::from_utf8(julia.args(cases()).output().unwrap().stdout).unwrap();
     assert_eq!(printed.lines().count(), cases().len());
     for (path, thrown) in cases().iter().zip(printed.lines()) {
-        let marked: Vec<_> = marks(&std::fs::read_to_string(path).unwrap()).iter().map(|(line, _)| line.to_string()).collect();
+        let marked: Vec<_> =
+            marks(&std::fs::read_to_string(path).unwrap()).iter().map(|(line, _)| line.to_string()).collect();
         assert_eq!(thrown, marked.join(" "), "{}", path.display());
     }
 }
@@ -151,7 +153,8 @@ fn text_shows_the_source_the_likely_fix_and_the_calls() {
 
         2 errors, 0 warnings in 6 methods of 1 file
         status 1
-    "#]].assert_eq(&Project::new(&[("bank.jl", BANK)]).check(&[]));
+    "#]]
+    .assert_eq(&Project::new(&[("bank.jl", BANK)]).check(&[]));
 }
 
 #[test]
@@ -164,7 +167,8 @@ fn machine_formats_keep_the_users_text_as_text() {
     "#]].assert_eq(&project.check(&["--format", "github"]));
     let json = project.check(&["--format", "json"]);
     expect![[r#"{"file":"a b,é.jl","line":2,"column":13,"end_line":2,"end_column":23,"code":"undefined-name","severity":"error","message":"`x\"%y` is not defined in `Main`","notes":[],"trace":[]}"#]].assert_eq(json.lines().next().unwrap());
-    let log: serde_json::Value = serde_json::from_str(project.check(&["--format", "sarif"]).lines().next().unwrap()).unwrap();
+    let log: serde_json::Value =
+        serde_json::from_str(project.check(&["--format", "sarif"]).lines().next().unwrap()).unwrap();
     expect![[r#"[{"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"a%20b%2C%C3%A9.jl"},"region":{"endColumn":23,"endLine":2,"startColumn":13,"startLine":2}}}],"message":{"text":"`x\"%y` is not defined in `Main`"},"ruleId":"undefined-name"}]"#]].assert_eq(&log["runs"][0]["results"].to_string());
 }
 
@@ -180,14 +184,20 @@ e() = 1 ? 2 : 3
 ";
     let settings = "\u{feff}exclude = [\"old/\"]\r\n[levels]\r\nbounds = \"off\"\r\nundefined-name = \"warning\"\r\nnon-boolean = \"info\"";
     let whole_file = "# julienne: ignore-file[undefined-name]\nh() = missing_h";
-    let project = Project::new(&[("a.jl", source), ("b.jl", whole_file), ("old/c.jl", "g() = missing_g"), ("julienne.toml", settings)]);
+    let project = Project::new(&[
+        ("a.jl", source),
+        ("b.jl", whole_file),
+        ("old/c.jl", "g() = missing_g"),
+        ("julienne.toml", settings),
+    ]);
     expect![[r#"
         a.jl:1:7: error[no-method]: no method matches `+(::typeof(one), ::Any)`
         a.jl:4:7: warning[undefined-name]: `missing_c` is not defined in `Main.a.jl`; did you mean `missing`?
         a.jl:6:7: info[non-boolean]: a condition must be a `Bool`, not `Int64`
         1 error, 1 warning in 7 methods of 3 files
         status 1
-    "#]].assert_eq(&project.check(&["--format", "short"]));
+    "#]]
+    .assert_eq(&project.check(&["--format", "short"]));
     assert!(project.check(&["--deny-warnings"]).ends_with("status 1\n"));
     project.write("julienne.toml", "exclud = []");
     expect![[r#"
@@ -197,7 +207,8 @@ e() = 1 ? 2 : 3
           | ^^^^^^
         unknown field `exclud`, expected one of `hints`, `baseline`, `exclude`, `levels`
         status 2
-    "#]].assert_eq(&project.check(&[]));
+    "#]]
+    .assert_eq(&project.check(&[]));
 }
 
 #[test]
@@ -206,12 +217,14 @@ fn a_baseline_hides_old_reports_wherever_they_move() {
     expect![[r#"
         recorded 1 diagnostic in known.jsonl
         status 0
-    "#]].assert_eq(&project.check(&["--baseline", "known.jsonl", "--write-baseline"]));
+    "#]]
+    .assert_eq(&project.check(&["--baseline", "known.jsonl", "--write-baseline"]));
     project.write("a.jl", "new() = missing_name\n\nold() = missing_name\n");
     expect![[r#"
         a.jl:1:9: error[undefined-name]: `missing_name` is not defined in `Main`
         1 error, 0 warnings in 2 methods of 1 file
         status 1
-    "#]].assert_eq(&project.check(&["--baseline", "known.jsonl", "--format", "short"]));
+    "#]]
+    .assert_eq(&project.check(&["--baseline", "known.jsonl", "--format", "short"]));
     assert!(project.check(&["--baseline", "a.jl", "--write-baseline"]).contains("refusing to overwrite"));
 }

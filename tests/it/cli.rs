@@ -64,7 +64,8 @@ fn calls_are_written_as_julia_prints_them() {
         "keys(::@NamedTuple{area::Int64})",
     ];
     let folder = folder(&[("main.jl", SHAPES), ("calls.txt", &format!("\u{feff}# all\r\n\r\n{}", calls.join("\r\n")))]);
-    let answers = |threads| transcript(julienne(&folder, &["infer", "main.jl", "--calls", "calls.txt", "--threads", threads]));
+    let answers =
+        |threads| transcript(julienne(&folder, &["infer", "main.jl", "--calls", "calls.txt", "--threads", threads]));
     assert_eq!(answers("1"), answers("3"));
     let types: String = answers("1").lines().map(|line| format!("{}\n", line.split("  (").next().unwrap())).collect();
     expect![[r#"
@@ -82,13 +83,17 @@ fn calls_are_written_as_julia_prints_them() {
         (1, 2)[1] -> Int64
         keys(::@NamedTuple{area::Int64}) -> Tuple{Symbol}
         exit 0
-    "#]].assert_eq(&types);
+    "#]]
+    .assert_eq(&types);
 }
 
 #[test]
 fn a_bad_call_costs_only_its_own_answer() {
     let calls = ["sin(::Int64", "sine(1)", "sin(::3)", "42", "sin(; 1)", "identity(\"\\\"\")"].map(|call| ["-c", call]);
-    check("", &[&["infer", "--format", "json"], calls.as_flattened()].concat(), expect![[r#"
+    check(
+        "",
+        &[&["infer", "--format", "json"], calls.as_flattened()].concat(),
+        expect![[r#"
         {"call":"sin(::Int64","error":"syntax error at column 12: expected `,` or `)`, but the input ends"}
         {"call":"sine(1)","error":"UndefVarError: `sine` not defined in `Main`\nSuggestion: check for spelling errors or missing imports."}
         {"call":"sin(::3)","error":"`3` is not a type"}
@@ -96,12 +101,16 @@ fn a_bad_call_costs_only_its_own_answer() {
         {"call":"sin(; 1)","error":"a keyword argument is written `name::Type` or `name = value`"}
         {"call":"identity(\"\\\"\")","return_type":"String","effects":"(+c,+e,+n,+t,+s,+m,+u,+o,+r)"}
         exit 1
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn methods_are_listed_with_their_places() {
-    check(SHAPES, &["methods", "main.jl", "-c", "area(::Any)", "-c", "area(\"\")"], expect![[r#"
+    check(
+        SHAPES,
+        &["methods", "main.jl", "-c", "area(::Any)", "-c", "area(\"\")"],
+        expect![[r#"
         area(::Any): 2 methods
           Tuple{typeof(area), Disk}
             main.jl:4
@@ -109,12 +118,16 @@ fn methods_are_listed_with_their_places() {
             main.jl:5
         area(""): 0 methods
         exit 0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn source_shows_types_and_where_precision_is_lost() {
-    check(SHAPES, &["code", "main.jl", "-c", "mean_area(::Vector{Disk})"], expect![[r#"
+    check(
+        SHAPES,
+        &["code", "main.jl", "-c", "mean_area(::Vector{Disk})"],
+        expect![[r#"
         mean_area(shapes::Vector{Disk}) -> Any  # main.jl:7
           7 │ function mean_area(shapes::Vector{Disk})::Any
           8 │     total::Int64 = 0
@@ -126,9 +139,13 @@ fn source_shows_types_and_where_precision_is_lost() {
          13 │ end
 
         exit 0
-    "#]]);
+    "#]],
+    );
     let source = "function f(values)\n    n = 0\n    bump = () -> (n += 1)\n    string(values[1]), bump\nend\n";
-    check(source, &["code", "main.jl", "-c", "f(::Vector{Any})"], expect![[r##"
+    check(
+        source,
+        &["code", "main.jl", "-c", "f(::Vector{Any})"],
+        expect![[r##"
         f(values::Vector{Any}) -> Tuple{Any, var"#f##0#867284"}  # main.jl:1
          1 │ function f(values::Vector{Any})::Tuple{Any, var"#f##0#867284"}
          2 │     n::Int64 = 0
@@ -141,14 +158,16 @@ fn source_shows_types_and_where_precision_is_lost() {
          5 │ end
 
         exit 0
-    "##]]);
+    "##]],
+    );
 }
 
 #[test]
 fn every_stage_of_a_method_is_shown() {
     let folder = folder(&[("main.jl", "half(n) = n > 0 ? n / 2 : nothing\n")]);
     let stages = ["lowered", "typed", "optimized"];
-    let texts = stages.map(|stage| transcript(julienne(&folder, &["code", "main.jl", "-c", "half(1.0)", "--stage", stage])));
+    let texts =
+        stages.map(|stage| transcript(julienne(&folder, &["code", "main.jl", "-c", "half(1.0)", "--stage", stage])));
     expect![[r#"
         half(n)  # main.jl:1
           1  Main.>(n, 0)
@@ -176,25 +195,37 @@ fn every_stage_of_a_method_is_shown() {
         3 ─      return nothing
 
         exit 0
-    "#]].assert_eq(&texts.concat());
+    "#]]
+    .assert_eq(&texts.concat());
 }
 
 #[test]
 fn an_overlay_table_comes_first() {
     let source = "Base.Experimental.@MethodTable device\nwidth() = 1\nBase.Experimental.@overlay device width() = 1f0\nuse() = width()\n";
-    check(source, &["infer", "main.jl", "-c", "use()", "--overlay", "device"], expect![[r#"
+    check(
+        source,
+        &["infer", "main.jl", "-c", "use()", "--overlay", "device"],
+        expect![[r#"
         use() -> Float32  (+c,+e,+n,+t,+s,+m,+u,!o,+r)
         exit 0
-    "#]]);
-    check(source, &["infer", "main.jl", "-c", "use()", "--overlay", "width"], expect![[r#"
+    "#]],
+    );
+    check(
+        source,
+        &["infer", "main.jl", "-c", "use()", "--overlay", "width"],
+        expect![[r#"
         ! error: --overlay: `width` is not a method table
         exit 2
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_syntax_error_is_shown_and_the_rest_is_answered() {
-    check("broken(x) = (x +\nfunction fine(x)\n    x\nend\nother() = 1\n", &["infer", "main.jl", "-c", "fine(1)"], expect![[r#"
+    check(
+        "broken(x) = (x +\nfunction fine(x)\n    x\nend\nother() = 1\n",
+        &["infer", "main.jl", "-c", "fine(1)"],
+        expect![[r#"
         fine(1) -> Int64  (+c,+e,+n,+t,+s,+m,+u,+o,+r)
         ! error: this `(` is never closed with `)`
         !  --> main.jl:1:13
@@ -202,16 +233,24 @@ fn a_syntax_error_is_shown_and_the_rest_is_answered() {
         ! 1 | broken(x) = (x +
         !   |             ^
         exit 1
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_program_prints_and_its_exception_sets_the_status() {
-    check("println(sum(1:4))\n", &["run", "main.jl"], expect![[r#"
+    check(
+        "println(sum(1:4))\n",
+        &["run", "main.jl"],
+        expect![[r#"
         10
         exit 0
-    "#]]);
-    check("print(\"before\\n\")\nerror(\"stop\")\nprint(\"after\")\n", &["run", "main.jl"], expect![[r#"
+    "#]],
+    );
+    check(
+        "print(\"before\\n\")\nerror(\"stop\")\nprint(\"after\")\n",
+        &["run", "main.jl"],
+        expect![[r#"
         before
         ! error: stop
         !  --> main.jl:2:1
@@ -219,19 +258,28 @@ fn a_program_prints_and_its_exception_sets_the_status() {
         ! 2 | error("stop")
         !   | ^^^^^^^^^^^^^
         exit 1
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_command_that_cannot_work_says_why() {
-    check("", &["infer", "absent.jl", "-c", "f()"], expect![[r#"
+    check(
+        "",
+        &["infer", "absent.jl", "-c", "f()"],
+        expect![[r#"
         ! error: cannot read absent.jl: no such file or folder
         exit 2
-    "#]]);
-    check("", &["infer", "main.jl"], expect![[r#"
+    "#]],
+    );
+    check(
+        "",
+        &["infer", "main.jl"],
+        expect![[r#"
         ! error: give a call with `-c CALL` or `--calls FILE`
         exit 2
-    "#]]);
+    "#]],
+    );
     let broken = transcript(julienne(&folder(&[]), &["infer", "-c", "sin(1)", "--julia", "./no-julia"]));
     assert!(broken.contains("no-julia") && broken.ends_with("exit 2\n"), "{broken}");
 }

@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::process::Command;
 
+use ::lattice::{le, tmeet, tmerge, widenconst};
 use expect_test::expect_file;
 use ir::{Fact, SlotId};
 use julienne::{Options, Session};
-use ::lattice::{le, tmeet, tmerge, widenconst};
 use types::{Builtin, Const, Module, Ty, sym};
 
 /// A type after `::`, or else a constant.
@@ -131,14 +131,19 @@ fn joins_limits_and_builtin_rules_agree_with_julia() {
     let mut session = Session::open(&Options::default()).unwrap();
     let (texts, facts) = (texts(), facts(&mut session));
     let all = || 0..facts.len();
-    let unary = ["typeof", "nfields", "sizeof", "tuple", "memoryrefnew"].map(|name| (name, all().map(|a| vec![a]).collect()));
+    let unary =
+        ["typeof", "nfields", "sizeof", "tuple", "memoryrefnew"].map(|name| (name, all().map(|a| vec![a]).collect()));
     let pairs: Vec<Vec<usize>> = all().flat_map(|a| all().map(move |b| vec![a, b])).step_by(5).collect();
-    let binary = "le tmerge tmeet typesubtract limit === isa <: typeassert getfield isdefined fieldtype apply_type memorynew";
-    let questions: Vec<(&str, Vec<Vec<usize>>)> = unary.into_iter().chain(binary.split(' ').map(|name| (name, pairs.clone()))).collect();
+    let binary =
+        "le tmerge tmeet typesubtract limit === isa <: typeassert getfield isdefined fieldtype apply_type memorynew";
+    let questions: Vec<(&str, Vec<Vec<usize>>)> =
+        unary.into_iter().chain(binary.split(' ').map(|name| (name, pairs.clone()))).collect();
 
     let mut input = texts.join("\n") + "\n\n";
-    for (operation, positions) in questions.iter().flat_map(|(name, lists)| lists.iter().map(move |list| (name, list))) {
-        writeln!(input, "{operation} {}", positions.iter().map(usize::to_string).collect::<Vec<_>>().join(" ")).unwrap();
+    for (operation, positions) in questions.iter().flat_map(|(name, lists)| lists.iter().map(move |list| (name, list)))
+    {
+        writeln!(input, "{operation} {}", positions.iter().map(usize::to_string).collect::<Vec<_>>().join(" "))
+            .unwrap();
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, input).unwrap();
@@ -155,10 +160,21 @@ fn joins_limits_and_builtin_rules_agree_with_julia() {
         for (positions, line) in lists.iter().zip(&mut lines) {
             let (ours, effects) = answer(operation, &positions.iter().map(|&at| facts[at]).collect::<Vec<_>>());
             let (theirs, ty): (Vec<_>, _) = (line.split('\t').collect(), widenconst(ours));
-            let mut is_equal = || evaluate(&mut session, theirs[1]).and_then(Const::as_type).is_some_and(|other| types::equal(ty, other));
-            if line != "failed" && (form(ours) != theirs[0] || effects.as_deref() != theirs.get(2).copied() || ty.to_string() != theirs[1] && !is_equal()) {
+            let mut is_equal = || {
+                evaluate(&mut session, theirs[1]).and_then(Const::as_type).is_some_and(|other| types::equal(ty, other))
+            };
+            if line != "failed"
+                && (form(ours) != theirs[0]
+                    || effects.as_deref() != theirs.get(2).copied()
+                    || ty.to_string() != theirs[1] && !is_equal())
+            {
                 let arguments = positions.iter().map(|&at| texts[at]).collect::<Vec<_>>().join(", ");
-                differences.push(format!("  ({arguments}): {} {ty} {}, not {}\n", form(ours), effects.unwrap_or_default(), theirs.join(" ")));
+                differences.push(format!(
+                    "  ({arguments}): {} {ty} {}, not {}\n",
+                    form(ours),
+                    effects.unwrap_or_default(),
+                    theirs.join(" ")
+                ));
             }
         }
         writeln!(report, "{operation}: {} of {} differ", differences.len(), lists.len()).unwrap();

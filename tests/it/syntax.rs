@@ -26,7 +26,8 @@ fn disagreements(sources: &[String]) -> Vec<String> {
         let ours = if errors.is_empty() { format!("{tree:?}") } else { "error".into() };
         let shared = ours.chars().zip(expected.chars()).take_while(|(a, b)| a == b).count().saturating_sub(40);
         let part = |text: &str, from| text.chars().skip(from).take(120).collect::<String>();
-        (ours != expected).then(|| format!("{:?}: {} is not {}", part(source, 0), part(&ours, shared), part(expected, shared)))
+        (ours != expected)
+            .then(|| format!("{:?}: {} is not {}", part(source, 0), part(&ours, shared), part(expected, shared)))
     };
     sources.iter().zip(expected).filter_map(difference).collect()
 }
@@ -42,8 +43,11 @@ fn every_file_that_ships_with_julia_parses_as_in_julia() {
 
 #[test]
 fn corners_of_the_grammar_parse_as_in_julia() {
-    let mut sources: Vec<String> = include_str!("../cases/syntax/corners.txt").lines().map(|line| line.replace('⏎', "\n")).collect();
-    sources.extend(sources.clone().iter().filter(|source| source.contains('\n')).map(|source| source.replace('\n', "\r\n")));
+    let mut sources: Vec<String> =
+        include_str!("../cases/syntax/corners.txt").lines().map(|line| line.replace('⏎', "\n")).collect();
+    sources.extend(
+        sources.clone().iter().filter(|source| source.contains('\n')).map(|source| source.replace('\n', "\r\n")),
+    );
     sources.extend(["", "\u{feff}x = 1"].map(String::from));
     assert_eq!(disagreements(&sources), [""; 0]);
 }
@@ -52,8 +56,12 @@ fn corners_of_the_grammar_parse_as_in_julia() {
 fn check_recovery(source: &str, expected: Expect) {
     let (tree, errors) = syntax::parse_file(source, sym!("file"));
     let line_of = |offset: usize| source[..offset].matches('\n').count() + 1;
-    let mut report: String = errors.iter().map(|error| format!("{}: {}\n", line_of(error.range.start().into()), error.message)).collect();
-    let statements = tree.args().iter().flat_map(|item| item.args_of(Head::Module).map_or(std::slice::from_ref(item), |parts| parts[2].args()));
+    let mut report: String =
+        errors.iter().map(|error| format!("{}: {}\n", line_of(error.range.start().into()), error.message)).collect();
+    let statements = tree
+        .args()
+        .iter()
+        .flat_map(|item| item.args_of(Head::Module).map_or(std::slice::from_ref(item), |parts| parts[2].args()));
     for statement in statements.filter(|statement| !statement.is_line() && !statement.is(Head::Error)) {
         report += &format!("kept {}\n", source[statement.span.range].lines().next().unwrap());
     }
@@ -63,44 +71,59 @@ fn check_recovery(source: &str, expected: Expect) {
 #[test]
 fn a_missing_end_is_blamed_on_its_block_and_costs_one_definition() {
     let source = "a() = 1\nfunction f(x)\n    if x\n        1\nend\nfunction g()\n    2\nend\nb() = 3\n";
-    check_recovery(source, expect![[r#"
+    check_recovery(
+        source,
+        expect![[r#"
         3: this `if` is never closed with `end`
         kept a() = 1
         kept function g()
         kept b() = 3
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_definition_does_not_take_the_end_of_its_module() {
-    let source = "module M\n\"\"\"\nText\n\"\"\"\nfunction f(x)\n    x\n\ng() = 2\nstruct S\n    a\nend\nend\nh() = 3\n";
-    check_recovery(source, expect![[r#"
+    let source =
+        "module M\n\"\"\"\nText\n\"\"\"\nfunction f(x)\n    x\n\ng() = 2\nstruct S\n    a\nend\nend\nh() = 3\n";
+    check_recovery(
+        source,
+        expect![[r#"
         5: this `function` is never closed with `end`
         kept g() = 2
         kept struct S
         kept h() = 3
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn open_brackets_and_strings_stop_at_the_next_definition() {
-    check_recovery("x = max(1,\nf() = 1\ng() = 2\ny = \"open\nh() = 3\n", expect![[r#"
+    check_recovery(
+        "x = max(1,\nf() = 1\ng() = 2\ny = \"open\nh() = 3\n",
+        expect![[r#"
         1: this `(` is never closed with `)`
         4: this literal is never closed
         kept f() = 1
         kept g() = 2
         kept h() = 3
-    "#]]);
-    check_recovery("module M\n    function f()\n        g(1, [2\n    end\n    h() = 1\nend\n", expect![[r#"
+    "#]],
+    );
+    check_recovery(
+        "module M\n    function f()\n        g(1, [2\n    end\n    h() = 1\nend\n",
+        expect![[r#"
         4: expected `,` or `]`, found `end`
         kept h() = 1
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn mistakes_are_explained() {
     let source = "a ** b\nf (x)\nif a; else if b; end\n\"\\q\"\n'ab'\n1.+2\nconst c\nx ? y: z\n[1 2, 3]\n\"cost: $\"\n1e999\nok = 1\n";
-    check_recovery(source, expect![[r#"
+    check_recovery(
+        source,
+        expect![[r#"
         1: `**` is not an operator: a power is `x^y`, and a splat is `x...`
         2: no space is allowed before this `(`
         3: `else if` is written `elseif`
@@ -113,15 +136,33 @@ fn mistakes_are_explained() {
         10: `$` in a string needs a name or `(` after it; a dollar sign is written `\$`
         11: this number is too large for its floating-point type
         kept ok = 1
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn nesting_is_refused_past_the_limit_and_accepted_below_it() {
-    let shapes = [("(", ")"), ("f(", ")"), ("[", "]"), ("-", ""), ("x = ", ""), ("x -> ", ""), ("", " - 1"), ("", ".a"), ("\"$(", ")\""), ("begin ", " end"), ("@m ", ""), ("$", ""), ("x^", ""), ("(", " - 1 - 1)")];
+    let shapes = [
+        ("(", ")"),
+        ("f(", ")"),
+        ("[", "]"),
+        ("-", ""),
+        ("x = ", ""),
+        ("x -> ", ""),
+        ("", " - 1"),
+        ("", ".a"),
+        ("\"$(", ")\""),
+        ("begin ", " end"),
+        ("@m ", ""),
+        ("$", ""),
+        ("x^", ""),
+        ("(", " - 1 - 1)"),
+    ];
     for (open, close) in shapes {
         let open = if open == "-" { "- " } else { open };
-        let nested = |depth: usize| syntax::parse_expression(&format!("{}x{}", open.repeat(depth), close.repeat(depth)), sym!("file"));
+        let nested = |depth: usize| {
+            syntax::parse_expression(&format!("{}x{}", open.repeat(depth), close.repeat(depth)), sym!("file"))
+        };
         assert!(nested(MAX_NESTING / 5).is_ok(), "{open}{close}");
         assert!(nested(10 * MAX_NESTING).unwrap_err().message.contains("limit"), "{open}{close}");
     }
@@ -135,7 +176,10 @@ fn assert_spans_are_inside(tree: &Ast, source: &str) {
 
 #[test]
 fn damaged_source_never_panics_and_keeps_valid_spans() {
-    let corners: Vec<Vec<char>> = include_str!("../cases/syntax/corners.txt").lines().map(|line| line.replace('⏎', "\n").chars().collect()).collect();
+    let corners: Vec<Vec<char>> = include_str!("../cases/syntax/corners.txt")
+        .lines()
+        .map(|line| line.replace('⏎', "\n").chars().collect())
+        .collect();
     let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..20_000 {
         let mut source = String::from(["", "module M\n"][random.usize(..2)]);
@@ -165,8 +209,17 @@ fn a_part_of_a_text_is_parsed_from_an_offset() {
 
 #[test]
 fn operators_have_the_precedence_that_julia_reports() {
-    let names = ["=", ".+=", "=>", "?", "→", "||", "&&", "in", "≈", "<|", "|>", "..", "+₁", ".⊗", "//", ">>>", "↑", "::", ".", "->", "f"];
-    assert_eq!(names.map(syntax::operator_precedence), [1, 1, 2, 3, 4, 5, 6, 7, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 0, 0]);
-    assert_eq!(["+", ".!", "√", "*", "+₁", ".<:"].map(syntax::is_unary_operator), [true, true, true, false, false, false]);
+    let names = [
+        "=", ".+=", "=>", "?", "→", "||", "&&", "in", "≈", "<|", "|>", "..", "+₁", ".⊗", "//", ">>>", "↑", "::", ".",
+        "->", "f",
+    ];
+    assert_eq!(
+        names.map(syntax::operator_precedence),
+        [1, 1, 2, 3, 4, 5, 6, 7, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 0, 0]
+    );
+    assert_eq!(
+        ["+", ".!", "√", "*", "+₁", ".<:"].map(syntax::is_unary_operator),
+        [true, true, true, false, false, false]
+    );
     assert_eq!(["'", "...", "in", ".:", ".->"].map(syntax::is_operator), [true, true, false, false, false]);
 }

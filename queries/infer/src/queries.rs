@@ -12,6 +12,7 @@ use crate::{Db, Evaluator, frame, optimize};
 
 /// Past this many rounds a cycle goes to the top, long before salsa would give up.
 const MAX_ROUNDS: u32 = 24;
+const FORGETFUL_ROUNDS: u32 = 8;
 
 #[salsa::interned(revisions = usize::MAX, debug)]
 pub(crate) struct Key<'db> {
@@ -129,7 +130,10 @@ pub(crate) fn cycle_start(db: &dyn Db, specialization: Specialization) -> Publis
 /// The value that the next round of a cycle starts from. It only ever rises.
 pub(crate) fn next_round(last: Published, new: Published, round: u32) -> Published {
     let reach = last.reach | new.reach;
-    let effects = last.summary.effects | new.summary.effects;
+    // Recursion keeps its own taint alive. Where an annotation or a constant ends it, the head must not remember
+    // the taint, since the other members do not and any of them could have been the head.
+    let forgotten = if round < FORGETFUL_ROUNDS { Effects::MAY_LOOP } else { Effects::TOTAL };
+    let effects = (last.summary.effects - forgotten) | new.summary.effects;
     if round > MAX_ROUNDS {
         let summary = Summary { result: Fact::ANY, exception: Ty::ANY, effects: effects | Effects::UNKNOWN };
         return Published { summary, reach: Reach::all(), cost: Published::NOT_INLINEABLE };

@@ -32,13 +32,27 @@ pub struct Editor {
 impl Editor {
     pub fn start(root: &Path, capabilities: Value, arguments: &[&str]) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_julienne"));
-        let mut server = command.arg("lsp").args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server =
+            command.arg("lsp").args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, mut stdout) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         let (sender, output) = channel();
-        std::thread::spawn(move || std::iter::from_fn(|| Message::read(&mut stdout).ok()?).try_for_each(|message| sender.send(message).ok()));
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| Message::read(&mut stdout).ok()?).try_for_each(|message| sender.send(message).ok())
+        });
         let (documents, published, received) = Default::default();
         let root = root.to_owned();
-        let mut editor = Self { server, root, input, output, is_utf8: false, counter: 0, documents, published, received, capabilities: Value::Null };
+        let mut editor = Self {
+            server,
+            root,
+            input,
+            output,
+            is_utf8: false,
+            counter: 0,
+            documents,
+            published,
+            received,
+            capabilities: Value::Null,
+        };
         let answer = editor.ask("initialize", json!({ "rootUri": editor.uri(""), "capabilities": capabilities }));
         editor.capabilities = answer["capabilities"].clone();
         editor.is_utf8 = editor.capabilities["positionEncoding"] == "utf-8";
@@ -120,7 +134,10 @@ impl Editor {
         whole.replace_range(bytes, text);
         *version += 1;
         let document = json!({ "version": *version, "uri": self.uri(name) });
-        self.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [{ "range": range, "text": text }] }));
+        self.notify(
+            "textDocument/didChange",
+            json!({ "textDocument": document, "contentChanges": [{ "range": range, "text": text }] }),
+        );
     }
 
     pub fn replace(&mut self, name: &str, old: &str, new: &str) {

@@ -28,15 +28,40 @@ fn locations(answer: &Value) -> String {
 
 fn edits(edit: &Value) -> String {
     let files = edit["changes"].as_object().unwrap().iter();
-    let each = files.flat_map(|(uri, edits)| list(edits).iter().map(move |edit| (uri.rsplit('/').next().unwrap(), edit)));
-    each.map(|(file, edit)| format!("{file}:{} {}", span(&edit["range"]), edit["newText"])).collect::<Vec<_>>().join(", ")
+    let each =
+        files.flat_map(|(uri, edits)| list(edits).iter().map(move |edit| (uri.rsplit('/').next().unwrap(), edit)));
+    each.map(|(file, edit)| format!("{file}:{} {}", span(&edit["range"]), edit["newText"]))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 #[test]
 fn hover_shows_types_methods_effects_and_docstrings() {
-    let places = ["gr‸oss(item)", "(amo‸unt)", "item.pr‸ice", "T‸AX", "::It‸em)", "@twice ‸x", "dou‸ble(x)", "ent‸ry.name", "; cou‸nt", "@tw‸ice"];
-    let show = |hover: &Value| text(&hover["contents"]["value"]).replace("```julia\n", "").replace("\n```", "").replace("\n\n---\n", "").replace('\n', "\n    ");
-    check("hover", json!({}), &places, show, expect![[r#"
+    let places = [
+        "gr‸oss(item)",
+        "(amo‸unt)",
+        "item.pr‸ice",
+        "T‸AX",
+        "::It‸em)",
+        "@twice ‸x",
+        "dou‸ble(x)",
+        "ent‸ry.name",
+        "; cou‸nt",
+        "@tw‸ice",
+    ];
+    let show = |hover: &Value| {
+        text(&hover["contents"]["value"])
+            .replace("```julia\n", "")
+            .replace("\n```", "")
+            .replace("\n\n---\n", "")
+            .replace('\n', "\n    ")
+    };
+    check(
+        "hover",
+        json!({}),
+        &places,
+        show,
+        expect![[r#"
         gr‸oss(item): gross(item::Item) -> Float64
             # sums.jl:2  effects (+c,+e,+n,+t,+s,+m,+u,+o,+r)
             The price with tax.
@@ -57,7 +82,8 @@ fn hover_shows_types_methods_effects_and_docstrings() {
         ent‸ry.name: entry::Item
         ; cou‸nt: count::Int64
         @tw‸ice: @twice(value)
-    "#]]);
+    "#]],
+    );
 
     let (_folder, mut editor) = shop();
     let hover = editor.ask("textDocument/hover", editor.at(SUMS, "len‸gth"));
@@ -67,8 +93,24 @@ fn hover_shows_types_methods_effects_and_docstrings() {
 
 #[test]
 fn definition_follows_dispatch_into_base() {
-    let places = ["gr‸oss(item)", "(amo‸unt)", "item.pr‸ice", "T‸AX", "::It‸em)", "@tw‸ice", "len‸gth", "to‸tal([", "::Re‸al", "+ cou‸nt"];
-    check("definition", json!({}), &places, locations, expect![[r#"
+    let places = [
+        "gr‸oss(item)",
+        "(amo‸unt)",
+        "item.pr‸ice",
+        "T‸AX",
+        "::It‸em)",
+        "@tw‸ice",
+        "len‸gth",
+        "to‸tal([",
+        "::Re‸al",
+        "+ cou‸nt",
+    ];
+    check(
+        "definition",
+        json!({}),
+        &places,
+        locations,
+        expect![[r#"
         gr‸oss(item): sums.jl:1:0-5
         (amo‸unt): sums.jl:7:4-10
         item.pr‸ice: Shop.jl:6:4-9
@@ -79,50 +121,93 @@ fn definition_follows_dispatch_into_base() {
         to‸tal([: sums.jl:6:9-14
         ::Re‸al: boot.jl
         + cou‸nt: sums.jl:16:30-35
-    "#]]);
-    check("typeDefinition", json!({}), &["[piz‸za]", "length(nam‸es)"], locations, expect![[r#"
+    "#]],
+    );
+    check(
+        "typeDefinition",
+        json!({}),
+        &["[piz‸za]", "length(nam‸es)"],
+        locations,
+        expect![[r#"
         [piz‸za]: Shop.jl:4:7-11
         length(nam‸es): boot.jl
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn references_tell_namesakes_apart() {
     let places = ["gr‸oss(item)", "gross(it‸em)", "item.pr‸ice", "= pri‸ce", "@tw‸ice", "to‸tal(["];
-    check("references", json!({ "context": { "includeDeclaration": true } }), &places, locations, expect![[r#"
+    check(
+        "references",
+        json!({ "context": { "includeDeclaration": true } }),
+        &places,
+        locations,
+        expect![[r#"
         gr‸oss(item): sums.jl:1:0-5 sums.jl:2:0-5 sums.jl:9:18-23
         gross(it‸em): sums.jl:8:8-12 sums.jl:9:24-28
         item.pr‸ice: Shop.jl:6:4-9 sums.jl:1:25-30
         = pri‸ce: sums.jl:2:6-11 sums.jl:2:21-26
         @tw‸ice: Shop.jl:11:6-11 sums.jl:4:12-18
         to‸tal([: Shop.jl:1:7-12 sums.jl:6:9-14 sums.jl:17:4-9
-    "#]]);
-    check("references", json!({ "context": { "includeDeclaration": false } }), &places[..1], locations, expect![[r#"
+    "#]],
+    );
+    check(
+        "references",
+        json!({ "context": { "includeDeclaration": false } }),
+        &places[..1],
+        locations,
+        expect![[r#"
         gr‸oss(item): sums.jl:9:18-23
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn rename_keeps_the_meaning_or_refuses() {
     let places = ["to‸tal([", "item.pr‸ice", "@tw‸ice", "demo(disc‸ount", "; disc‸ount = 0", "len‸gth"];
-    check("rename", json!({ "newName": "fresh" }), &places, edits, expect![[r#"
+    check(
+        "rename",
+        json!({ "newName": "fresh" }),
+        &places,
+        edits,
+        expect![[r#"
         to‸tal([: Shop.jl:1:7-12 "fresh", sums.jl:6:9-14 "fresh", sums.jl:17:4-9 "fresh"
         item.pr‸ice: Shop.jl:6:4-9 "fresh", sums.jl:1:25-30 "fresh"
         @tw‸ice: Shop.jl:11:6-11 "fresh", sums.jl:4:13-18 "fresh"
         demo(disc‸ount: sums.jl:15:14-22 "fresh", sums.jl:17:19-27 "discount = fresh"
         ; disc‸ount = 0: `discount` is also the name of a keyword or a field
         len‸gth: `length` belongs to `Base`, which is not part of the workspace
-    "#]]);
-    check("rename", json!({ "newName": "names" }), &["(amo‸unt)", "T‸AX"], edits, expect![[r#"
+    "#]],
+    );
+    check(
+        "rename",
+        json!({ "newName": "names" }),
+        &["(amo‸unt)", "T‸AX"],
+        edits,
+        expect![[r#"
         (amo‸unt): `names` is already used near sums.jl:13
         T‸AX: `names` already exists
-    "#]]);
-    check("rename", json!({ "newName": "end" }), &["(amo‸unt)"], edits, expect![[r#"
+    "#]],
+    );
+    check(
+        "rename",
+        json!({ "newName": "end" }),
+        &["(amo‸unt)"],
+        edits,
+        expect![[r#"
         (amo‸unt): `end` is not a valid name
-    "#]]);
-    check("prepareRename", json!({}), &["@tw‸ice"], span, expect![[r#"
+    "#]],
+    );
+    check(
+        "prepareRename",
+        json!({}),
+        &["@tw‸ice"],
+        span,
+        expect![[r#"
         @tw‸ice: 4:13-18
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -147,9 +232,11 @@ fn inlay_hints_show_the_specializations_that_are_called() {
             names«::Vector{String}» = map(entry«::Item» -> entry.name, items)
         function demo(discount::Float64)«::Float64»
             pizza«::Item» = Item("é🍕", 1.0); count«::Int64» = double(2)
-    "#]].assert_eq(&hinted.collect::<String>());
+    "#]]
+    .assert_eq(&hinted.collect::<String>());
 
-    let settings = json!({ "julienne": { "inlayHints": { "variables": false, "parameters": false, "returnTypes": false } } });
+    let settings =
+        json!({ "julienne": { "inlayHints": { "variables": false, "parameters": false, "returnTypes": false } } });
     editor.notify("workspace/didChangeConfiguration", json!({ "settings": settings }));
     assert_eq!(editor.ask("textDocument/inlayHint", params), json!([]));
 }
@@ -160,7 +247,11 @@ fn call_hierarchy_goes_both_ways() {
     let mut calls = |place, direction, key: &str| {
         let items = editor.ask("textDocument/prepareCallHierarchy", editor.at(SUMS, place));
         let calls = editor.ask(&format!("callHierarchy/{direction}Calls"), json!({ "item": items[0] }));
-        list(&calls).iter().map(|call| format!("{} at {}", text(&call[key]["name"]), span(&call["fromRanges"][0]))).collect::<Vec<_>>().join(", ")
+        list(&calls)
+            .iter()
+            .map(|call| format!("{} at {}", text(&call[key]["name"]), span(&call["fromRanges"][0])))
+            .collect::<Vec<_>>()
+            .join(", ")
     };
     let found = [
         calls("dou‸ble(x)", "incoming", "from"),
@@ -182,15 +273,20 @@ fn call_hierarchy_goes_both_ways() {
 
 #[test]
 fn symbols_and_tokens_classify_names() {
-    let (_folder, mut editor) = shop_with(json!({ "textDocument": { "documentSymbol": { "hierarchicalDocumentSymbolSupport": true } } }));
+    let (_folder, mut editor) =
+        shop_with(json!({ "textDocument": { "documentSymbol": { "hierarchicalDocumentSymbolSupport": true } } }));
     fn outline(symbols: &Value) -> String {
-        let item = |symbol: &Value| format!("{}({})", text(&symbol["name"]), outline(&symbol["children"])).replace("()", "");
+        let item =
+            |symbol: &Value| format!("{}({})", text(&symbol["name"]), outline(&symbol["children"])).replace("()", "");
         list(symbols).iter().map(item).collect::<Vec<_>>().join(" ")
     }
     let symbols = editor.ask("textDocument/documentSymbol", json!({ "textDocument": { "uri": editor.uri(MAIN) } }));
     assert_eq!(outline(&symbols), "Shop(Item(name price) TAX @twice)");
     let found = editor.ask("workspace/symbol", json!({ "query": "GRS" }));
-    assert_eq!(locations(&list(&found).iter().map(|symbol| symbol["location"].clone()).collect()), "sums.jl:1:0-5 sums.jl:2:0-5");
+    assert_eq!(
+        locations(&list(&found).iter().map(|symbol| symbol["location"].clone()).collect()),
+        "sums.jl:1:0-5 sums.jl:2:0-5"
+    );
 
     editor.open_with("untitled:1", "f(x::T) where {T} = @inbounds Base.sum(x.y) + pi");
     let tokens = editor.ask("textDocument/semanticTokens/full", json!({ "textDocument": { "uri": "untitled:1" } }));
@@ -211,7 +307,10 @@ fn check_typing(method: &str, texts: &[&str], show: impl Fn(&Value) -> String, e
     let answers = texts.iter().map(|typed| {
         editor.edit(SUMS, end..editor.documents[SUMS].0.len(), &typed.replace('‸', ""));
         let position = editor.position(SUMS, end + typed.find('‸').unwrap());
-        let answer = editor.ask(&format!("textDocument/{method}"), json!({ "textDocument": { "uri": editor.uri(SUMS) }, "position": position }));
+        let answer = editor.ask(
+            &format!("textDocument/{method}"),
+            json!({ "textDocument": { "uri": editor.uri(SUMS) }, "position": position }),
+        );
         format!("{typed:?}: {}\n", if answer.is_null() { "nothing".into() } else { show(&answer) })
     });
     expected.assert_eq(&answers.collect::<String>());
@@ -233,9 +332,16 @@ fn completion_works_in_half_typed_code() {
     ];
     let show = |found: &Value| {
         let first = list(&found["items"]).iter().take(2);
-        first.map(|item| format!("{} ({})", item["textEdit"]["newText"], text(&item["detail"]))).collect::<Vec<_>>().join(", ")
+        first
+            .map(|item| format!("{} ({})", item["textEdit"]["newText"], text(&item["detail"])))
+            .collect::<Vec<_>>()
+            .join(", ")
     };
-    check_typing("completion", &texts, show, expect![[r##"
+    check_typing(
+        "completion",
+        &texts,
+        show,
+        expect![[r##"
         "function f(item::Item)\n    item.‸\nend\n": "name" (String), "price" (Float64)
         "function f(items::Vector{Item})\n    if true\n        max(1, items[1].p‸\n": "price" (Float64)
         "f(item::Item) = \"$(item.n‸)\"": "name" (String)
@@ -246,22 +352,35 @@ fn completion_works_in_half_typed_code() {
         "functi‸": "function" (), "functionloc" (Base)
         "f() = \\alph‸": "α" (α)
         "# gros‸": nothing
-    "##]]);
+    "##]],
+    );
 }
 
 #[test]
 fn signature_help_narrows_with_the_arguments() {
-    let texts = ["f() = gross(‸", "g(a::Int, b) = 1\ng(a::String, c) = 2\nfunction f()\n    s = \"\"\n    g(s, ‸\nend", "f() = total(‸)", "f() = 1‸"];
+    let texts = [
+        "f() = gross(‸",
+        "g(a::Int, b) = 1\ng(a::String, c) = 2\nfunction f()\n    s = \"\"\n    g(s, ‸\nend",
+        "f() = total(‸)",
+        "f() = 1‸",
+    ];
     let show = |help: &Value| {
-        let signatures = list(&help["signatures"]).iter().map(|found| format!("{} at {}", text(&found["label"]), found["activeParameter"]));
+        let signatures = list(&help["signatures"])
+            .iter()
+            .map(|found| format!("{} at {}", text(&found["label"]), found["activeParameter"]));
         signatures.collect::<Vec<_>>().join(", ")
     };
-    check_typing("signatureHelp", &texts, show, expect![[r#"
+    check_typing(
+        "signatureHelp",
+        &texts,
+        show,
+        expect![[r#"
         "f() = gross(‸": gross(price::Real) at 0, gross(item::Item) at 0
         "g(a::Int, b) = 1\ng(a::String, c) = 2\nfunction f()\n    s = \"\"\n    g(s, ‸\nend": g(a::String, c) at 1
         "f() = total(‸)": total(items::Vector{Item}; discount) at 0
         "f() = 1‸": nothing
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -269,14 +388,25 @@ fn actions_correct_a_name_or_suppress_the_diagnostic() {
     let (_folder, mut editor) = shop();
     editor.replace(SUMS, "item.price", "item.prise");
     let range = editor.diagnostics(SUMS)[0]["range"].clone();
-    let actions = editor.ask("textDocument/codeAction", json!({ "textDocument": { "uri": editor.uri(SUMS) }, "range": range, "context": { "diagnostics": [] } }));
-    let shown: String = list(&actions).iter().map(|action| format!("{}: {}\n", text(&action["title"]), edits(&action["edit"]))).collect();
+    let actions = editor.ask(
+        "textDocument/codeAction",
+        json!({ "textDocument": { "uri": editor.uri(SUMS) }, "range": range, "context": { "diagnostics": [] } }),
+    );
+    let shown: String = list(&actions)
+        .iter()
+        .map(|action| format!("{}: {}\n", text(&action["title"]), edits(&action["edit"])))
+        .collect();
     expect![[r##"
         Change `prise` to `price`: sums.jl:1:25-30 "price"
         Ignore `no-field` on this line: sums.jl:1:0-0 "# julienne: ignore[no-field]\n"
-    "##]].assert_eq(&shown);
+    "##]]
+    .assert_eq(&shown);
 
-    editor.replace(SUMS, "\"The price with tax.\"\n", text(&actions[1]["edit"]["changes"][editor.uri(SUMS)][0]["newText"]));
+    editor.replace(
+        SUMS,
+        "\"The price with tax.\"\n",
+        text(&actions[1]["edit"]["changes"][editor.uri(SUMS)][0]["newText"]),
+    );
     assert_eq!(summaries(&editor.diagnostics(SUMS)), [""; 0]);
 }
 

@@ -23,7 +23,8 @@ fn diagnostics_follow_an_unsaved_edit_into_a_closed_file() {
 
 #[test]
 fn diagnostics_are_pulled_where_the_client_prefers() {
-    let pulling = json!({ "textDocument": { "diagnostic": {} }, "workspace": { "diagnostics": { "refreshSupport": true } } });
+    let pulling =
+        json!({ "textDocument": { "diagnostic": {} }, "workspace": { "diagnostics": { "refreshSupport": true } } });
     let (_folder, mut editor) = shop_with(pulling);
     editor.replace(SUMS, "+ TAX", "+ TAXES");
     let mut params = json!({ "textDocument": { "uri": editor.uri(SUMS) } });
@@ -39,7 +40,9 @@ fn diagnostics_are_pulled_where_the_client_prefers() {
 
 #[test]
 fn columns_count_in_the_agreed_encoding() {
-    for (encodings, expected) in [(json!(["utf-16"]), "16:38-44 undefined-name"), (json!(["utf-16", "utf-8"]), "16:41-47 undefined-name")] {
+    for (encodings, expected) in
+        [(json!(["utf-16"]), "16:38-44 undefined-name"), (json!(["utf-16", "utf-8"]), "16:41-47 undefined-name")]
+    {
         let (_folder, mut editor) = shop_with(json!({ "general": { "positionEncodings": encodings } }));
         editor.replace(SUMS, "double(2)", "triple(2)");
         assert_eq!(summaries(&editor.diagnostics(SUMS)), [expected]);
@@ -62,25 +65,35 @@ fn typing_a_function_ends_with_the_diagnostics_of_a_fresh_check() {
         let elsewhere = editor.ask("textDocument/hover", editor.at(SUMS, "item.pr‸ice * (1"));
         assert!(text(&elsewhere["contents"]["value"]).contains("price::Float64"));
     }
-    let describe = |found: &Value| format!("{} {}", found["range"]["start"]["line"].as_u64().unwrap() + 1, found["code"]);
+    let describe =
+        |found: &Value| format!("{} {}", found["range"]["start"]["line"].as_u64().unwrap() + 1, found["code"]);
     let live: Vec<_> = editor.diagnostics(SUMS).iter().map(describe).collect();
     assert!(!editor.received.iter().any(|(method, _)| method == "window/logMessage"));
 
     std::fs::write(folder.path().join(SUMS), &editor.documents[SUMS].0).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_julienne")).args(["check", "--format", "json"]).arg(folder.path()).output().unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_julienne"))
+        .args(["check", "--format", "json"])
+        .arg(folder.path())
+        .output()
+        .unwrap();
     let records = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map(Result::unwrap);
-    let fresh: Vec<_> = records.filter(|record| record["code"].is_string()).map(|record| format!("{} {}", record["line"], record["code"])).collect();
+    let fresh: Vec<_> = records
+        .filter(|record| record["code"].is_string())
+        .map(|record| format!("{} {}", record["line"], record["code"]))
+        .collect();
     assert!(!fresh.is_empty());
     assert_eq!(live, fresh);
 }
 
 #[test]
 fn changes_on_disk_and_to_the_settings_are_followed() {
-    let (folder, mut editor) = shop_with(json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } }));
+    let (folder, mut editor) =
+        shop_with(json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } }));
     editor.replace(MAIN, "const TAX = 0.2", "include(\"rates.jl\")");
     let mut codes_after = |name: &str, text: &str| {
         std::fs::write(folder.path().join(name), text).unwrap();
-        editor.notify("workspace/didChangeWatchedFiles", json!({ "changes": [{ "uri": editor.uri(name), "type": 1 }] }));
+        editor
+            .notify("workspace/didChangeWatchedFiles", json!({ "changes": [{ "uri": editor.uri(name), "type": 1 }] }));
         editor.edit(SUMS, 0..0, "");
         summaries(&editor.diagnostics(SUMS))
     };
@@ -88,7 +101,10 @@ fn changes_on_disk_and_to_the_settings_are_followed() {
     assert_eq!(codes_after("julienne.toml", "[levels]\nno-method = \"off\"\n"), [""; 0]);
     assert!(editor.received.iter().any(|(method, _)| method == "client/registerCapability"));
 
-    editor.notify("workspace/didChangeConfiguration", json!({ "settings": { "julienne": { "performanceHints": true } } }));
+    editor.notify(
+        "workspace/didChangeConfiguration",
+        json!({ "settings": { "julienne": { "performanceHints": true } } }),
+    );
     editor.open_with("untitled:1", "limit = 1\nf() = limit\n");
     assert_eq!(summaries(&editor.diagnostics("untitled:1")), ["1:6-11 untyped-global"]);
 }
@@ -100,7 +116,8 @@ fn folders_and_loose_files_have_worlds_of_their_own() {
     std::fs::write(other.path().join("script.jl"), "only_here(x::Int) = gross(x)\n").unwrap();
     let folder = json!({ "uri": format!("file://{}", other.path().display()), "name": "other" });
     let mut symbols_after = |added: &[&Value], removed: &[&Value]| {
-        editor.notify("workspace/didChangeWorkspaceFolders", json!({ "event": { "added": added, "removed": removed } }));
+        editor
+            .notify("workspace/didChangeWorkspaceFolders", json!({ "event": { "added": added, "removed": removed } }));
         list(&editor.ask("workspace/symbol", json!({ "query": "only_here" }))).len()
     };
     assert_eq!((symbols_after(&[&folder], &[]), symbols_after(&[], &[&folder])), (1, 0));
@@ -117,8 +134,13 @@ fn bad_requests_are_refused_and_the_server_goes_on() {
     let (_folder, mut editor) = shop();
     assert_eq!(editor.ask("textDocument/teleport", json!({}))["error"], -32601);
     assert_eq!(editor.ask("textDocument/hover", json!({ "position": 3 }))["error"], -32602);
-    editor.notify("textDocument/didChange", json!({ "textDocument": { "uri": "file:///never/opened.jl", "version": 2 }, "contentChanges": [] }));
-    for (uri, line, character) in [("file:///absent.jl".into(), 0, 0), (editor.uri(SUMS), 9999, 9999), (editor.uri(SUMS), 16, 20)] {
+    editor.notify(
+        "textDocument/didChange",
+        json!({ "textDocument": { "uri": "file:///never/opened.jl", "version": 2 }, "contentChanges": [] }),
+    );
+    for (uri, line, character) in
+        [("file:///absent.jl".into(), 0, 0), (editor.uri(SUMS), 9999, 9999), (editor.uri(SUMS), 16, 20)]
+    {
         let at = json!({ "textDocument": { "uri": uri }, "position": { "line": line, "character": character } });
         assert_eq!(editor.ask("textDocument/hover", at), Value::Null);
     }
@@ -130,7 +152,8 @@ fn a_waiting_request_is_cancelled() {
     let (_folder, mut editor) = shop();
     // The server may keep up with a batch, but not with all of them.
     let mut refusals = (0..50).filter_map(|_| {
-        let ids: Vec<_> = (0..100).map(|_| editor.begin("textDocument/completion", editor.at(SUMS, "= ‸map"))).collect();
+        let ids: Vec<_> =
+            (0..100).map(|_| editor.begin("textDocument/completion", editor.at(SUMS, "= ‸map"))).collect();
         editor.notify("$/cancelRequest", json!({ "id": ids[99] }));
         editor.finish(ids[99].clone()).err()
     });

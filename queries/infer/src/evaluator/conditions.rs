@@ -17,17 +17,18 @@ pub(super) fn negated(test: Fact) -> Fact {
 
 /// The arguments as the callee can use them: a conditional survives if its slot is passed along too.
 pub(super) fn in_callee(arguments: &[Fact], site: Site<'_>) -> FactList {
-    let translate = |&fact: &Fact| {
-        let Fact::Conditional(test) = fact else { return fact };
+    let mut translated = FactList::from_slice(arguments);
+    for fact in &mut translated {
+        let Fact::Conditional(test) = *fact else { continue };
         let is_tested = |&position: &usize| site.slot(position) == Some(test.slot) && !test.tests_definedness;
-        match (0..arguments.len()).find(is_tested) {
+        *fact = match (0..arguments.len()).find(is_tested) {
             Some(position) => {
                 Fact::Conditional(Conditional::intern(ConditionalData { slot: SlotId(position as u32), ..*test }))
             }
-            None => lattice::widen_conditional(fact),
-        }
-    };
-    arguments.iter().map(translate).collect()
+            None => lattice::widen_conditional(*fact),
+        };
+    }
+    translated
 }
 
 /// The call's joined result, with what its callees' results tell about the caller's slots.

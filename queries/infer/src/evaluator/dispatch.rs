@@ -5,14 +5,13 @@ use ir::{
     MethodDef, MethodMatch, Published, Reach, Specialization, Split, StaticParams, StmtFlags, Summary, Target,
 };
 use smallvec::SmallVec;
-use triomphe::Arc;
+use triomphe::UniqueArc;
 use types::{Ty, TypeName};
 use world::Matches;
 
 use super::recursion::Route;
 use super::{Evaluation, Evaluator, Site, conditions, without_slots};
 use crate::constant_call::{self, ConstantCall, Eagerness, Specialized};
-use crate::frame::FactList;
 use crate::queries::{published, published_constant_call};
 
 /// The bits of `TypeName.constprop_heuristic`.
@@ -33,7 +32,8 @@ pub(super) struct MethodCall<'a> {
 }
 
 pub(super) struct Lookup<'db> {
-    pub arguments: FactList,
+    /// The arguments, where they differ from the call's.
+    narrowed: Option<Box<[Fact]>>,
     pub signature: Ty,
     pub found: &'db Matches,
 }
@@ -46,21 +46,28 @@ impl<'db> Evaluator<'db> {
         function: Option<TypeName>,
         limit: u32,
     ) -> Evaluation {
-        let lookups = match self.look_up(arguments, limit) {
-            Ok(lookups) => lookups,
-            Err(reason) => return self.give_up(reason),
-        };
+        let mut lookups = SmallVec::new();
+        if let Err(reason) = self.look_up(arguments, limit, &mut lookups) {
+            return self.give_up(reason);
+        }
         let has_rivals = lookups.iter().map(|lookup| lookup.found.matches.len()).sum::<usize>() > 1;
-        let mut dispatch = Dispatch { splits: lookups.iter().map(Lookup::split).collect(), callees: SmallVec::new() };
+        let mut dispatch = UniqueArc::new(Dispatch { splits: SmallVec::new(), callees: SmallVec::new() });
         let mut joined = Summary::BOTTOM;
         for lookup in &lookups {
+            dispatch.splits.push(lookup.split());
             for &matched in &lookup.found.matches {
                 if joined.result == Fact::ANY && !joined.effects.is_foldable() {
                     joined = Summary::UNKNOWN;
                     dispatch.callees.push(self.skip(matched));
                     continue;
                 }
-                let call = MethodCall { matched, arguments: &lookup.arguments, site, function, has_rivals };
+                let call = MethodCall {
+                    matched,
+                    arguments: lookup.narrowed.as_deref().unwrap_or(arguments),
+                    site,
+                    function,
+                    has_rivals,
+                };
                 let (callee, exception) = self.call_method(call);
                 let result = lattice::widen_conditional(callee.result);
                 joined = if dispatch.callees.is_empty() {
@@ -80,29 +87,35 @@ impl<'db> Evaluator<'db> {
         if dispatch.may_throw_method_error() || lookups.is_empty() {
             evaluation.may_throw(Ty::METHOD_ERROR);
         }
-        evaluation.info = CallInfo::Dispatch(Arc::new(dispatch));
+        evaluation.info = CallInfo::Dispatch(dispatch.shareable());
         evaluation
     }
 
     /// One lookup for each combination of union members, if there are few, or else one for the call.
-    pub(super) fn look_up(&self, arguments: &[Fact], limit: u32) -> Result<SmallVec<[Lookup<'db>; 1]>, Imprecision> {
-        let mut lookups = SmallVec::new();
-        let mut add = |arguments: FactList| {
-            let signature = lattice::signature_of(&arguments);
+    pub(super) fn look_up(
+        &self,
+        arguments: &[Fact],
+        limit: u32,
+        lookups: &mut SmallVec<[Lookup<'db>; 1]>,
+    ) -> Result<(), Imprecision> {
+        let mut add = |narrowed: Option<Box<[Fact]>>| {
+            let signature = lattice::signature_of(narrowed.as_deref().unwrap_or(arguments));
             if signature != Ty::BOTTOM {
                 let too_many = Imprecision::TooManyMethods { signature, limit: limit as u8 };
                 let found = world::method_matches(self.db, self.table, signature, limit).ok_or(too_many)?;
-                lookups.push(Lookup { arguments, signature, found });
+                lookups.push(Lookup { narrowed, signature, found });
             }
             Ok(())
         };
-        let arguments: FactList = arguments.iter().map(|&argument| lattice::widen_alias(argument)).collect();
-        if (2..=lattice::MAX_UNION_SPLITTING).contains(&lattice::union_split_cost(&arguments)) {
-            lattice::split_unions(&arguments).into_iter().try_for_each(add)?;
+        let has_alias = arguments.iter().any(|argument| matches!(argument, Fact::Alias(_)));
+        let fields: Option<Box<[Fact]>> =
+            has_alias.then(|| arguments.iter().map(|&fact| lattice::widen_alias(fact)).collect());
+        let whole = fields.as_deref().unwrap_or(arguments);
+        if (2..=lattice::MAX_UNION_SPLITTING).contains(&lattice::union_split_cost(whole)) {
+            lattice::split_unions(whole).into_iter().try_for_each(|members| add(Some(members.into_boxed_slice())))
         } else {
-            add(arguments)?;
+            add(fields)
         }
-        Ok(lookups)
     }
 
     fn skip(&mut self, matched: MethodMatch) -> Callee {
@@ -125,7 +138,7 @@ impl<'db> Evaluator<'db> {
         };
         let is_possible =
             |&element: &Ty| element.is_concrete() || element.is_vararg() || lattice::is_inhabited(element);
-        if !elements.iter().all(is_possible) {
+        if !matched.instance.signature.is_dispatch_tuple() && !elements.iter().all(is_possible) {
             let summary = Evaluation::throws(Ty::ANY).summary();
             return (
                 self.callee(matched, matched.instance, Target::Skipped, Published { summary, ..Published::UNKNOWN }),

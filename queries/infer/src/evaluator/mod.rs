@@ -206,12 +206,12 @@ impl<'db> Evaluator<'db> {
         site: Site<'_>,
         limit: u32,
     ) -> Option<Evaluation> {
-        let is_fixed = !lattice::is_vararg(arguments[arguments.len() - 1]);
         let module = name.module();
         if module != Module::CORE {
             let is_return_type = name.name() == sym!("#return_type") && module.name() == sym!("Compiler");
             return is_return_type.then(|| self.return_type(&without_slots(arguments), site));
         }
+        let is_fixed = !lattice::is_vararg(arguments[arguments.len() - 1]);
         // Their code is still inferred, for untyped arguments, so that the optimizer has something to call.
         let with_code = |evaluator: &mut Self, summary: Summary| {
             let mut untyped = FactList::from_elem(Fact::ANY, arguments.len());
@@ -252,12 +252,12 @@ impl<'db> Evaluator<'db> {
         }
     }
 
-    fn max_methods(&self, function: Option<TypeName>) -> u32 {
-        match function.map_or(0, |name| world::function_max_methods(self.db, name)) {
-            0 => {
-                let module = world::method_def(self.db, self.stack.top().specialization.instance.method).module;
-                world::module_max_methods(self.db, module).into()
-            }
+    fn max_methods(&mut self, function: Option<TypeName>) -> u32 {
+        let (db, frame) = (self.db, self.stack.top_mut());
+        let of_module =
+            || world::module_max_methods(db, world::method_def(db, frame.specialization.instance.method).module);
+        match function.map_or(0, |name| name.info().max_methods) {
+            0 => (*frame.max_methods.get_or_insert_with(of_module)).into(),
             limit => limit.into(),
         }
     }
@@ -270,11 +270,11 @@ impl<'db> Evaluator<'db> {
 
 /// The facts without what they say about the frame's slots.
 fn without_slots(facts: &[Fact]) -> FactList {
-    let plain = |&fact: &Fact| match fact {
-        Fact::Conditional(_) | Fact::Alias(_) => lattice::widen_slot_wrapper(fact),
-        _ => fact,
-    };
-    facts.iter().map(plain).collect()
+    let mut plain = FactList::from_slice(facts);
+    for fact in plain.iter_mut().filter(|fact| matches!(fact, Fact::Conditional(_) | Fact::Alias(_))) {
+        *fact = lattice::widen_slot_wrapper(*fact);
+    }
+    plain
 }
 
 /// The type of a signature's argument, whatever variables or `Vararg` the signature has.

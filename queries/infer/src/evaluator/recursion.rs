@@ -47,6 +47,8 @@ pub(super) struct PrivateStack {
 pub(super) struct Active {
     pub specialization: Specialization,
     pub reach: Reach,
+    /// The limit that the frame's module sets, once it has been read.
+    pub max_methods: Option<u8>,
     /// What recursive calls get in this round, once there is one.
     provisional: Option<Published>,
     depends_on: usize,
@@ -54,7 +56,7 @@ pub(super) struct Active {
 
 impl Active {
     fn new(specialization: Specialization) -> Self {
-        Self { specialization, reach: Reach::empty(), provisional: None, depends_on: SETTLED }
+        Self { specialization, reach: Reach::empty(), max_methods: None, provisional: None, depends_on: SETTLED }
     }
 
     fn method(&self) -> Method {
@@ -155,6 +157,10 @@ impl Evaluator<'_> {
     /// How to get a call's general result, for which instance, and whether that was widened.
     /// A call with several matches is "hard": any frame of the method on the stack makes it recursive.
     pub(super) fn route(&mut self, instance: Instance, is_hard: bool) -> (Route, Instance, bool) {
+        let declared = || (Route::Query, with_signature(instance, instance.method.signature), true);
+        if instance.signature != instance.method.signature && smallness::has_too_many_variables(instance.signature) {
+            return declared();
+        }
         let stack = &mut self.stack;
         if stack.is_query(instance) {
             return (Route::Query, instance, false);
@@ -169,9 +175,7 @@ impl Evaluator<'_> {
             _ if widened.is_some() && stack.is_query(routed) => Route::Query,
             Some(depth) => Route::Enclosing(depth),
             None if stack.finished.contains_key(&Specialization::general(routed, self.table)) => Route::Inline,
-            None if stack.is_over_budget(routed) => {
-                return (Route::Query, with_signature(instance, instance.method.signature), true);
-            }
+            None if stack.is_over_budget(routed) => return declared(),
             None => Route::Inline,
         };
         (route, routed, widened.is_some())

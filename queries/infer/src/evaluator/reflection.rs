@@ -19,9 +19,10 @@ impl Evaluator<'_> {
             }
             Some(_) => {}
         }
-        let Ok(lookups) = self.look_up(call, limit.unwrap_or_else(|| self.max_methods(None))) else {
+        let (limit, mut lookups) = (limit.unwrap_or_else(|| self.max_methods(None)), SmallVec::new());
+        if self.look_up(call, limit, &mut lookups).is_err() {
             return Evaluation::total(Ty::BOOL);
-        };
+        }
         let result = if lookups.iter().all(|lookup| lookup.found.matches.is_empty()) {
             Const::FALSE.into()
         } else if lookups.iter().all(|lookup| lookup.found.is_covered() && !lookup.found.is_ambiguous) {

@@ -5,11 +5,11 @@
 
 use ir::Instance;
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 use types::{Const, Ty, TyKind, TypeName, Value};
 
 const MAX_DEPTH: usize = 3;
 const MAX_TUPLE_LENGTH: usize = 4;
+const MAX_VARIABLES: usize = 48;
 const MAX_INTEGER: u64 = 4;
 const MAX_SYMBOL_BYTES: usize = 40;
 
@@ -23,34 +23,52 @@ pub(super) fn is_small(instance: Instance, root: Ty, is_part_of_root: impl Fn(Ty
     let arguments = instance.signature.unwrap_unionall().params();
     let is_short =
         arguments.len() < length(instance.method.signature) + MAX_TUPLE_LENGTH || arguments.len() <= length(root);
-    let is_known = |ty: Ty| is_small_type(ty, &mut SmallVec::new()) || is_part_of_root(ty);
+    let is_known = |ty: Ty| is_small_type(ty, None) || is_part_of_root(ty);
     is_short && arguments.iter().all(|&argument| is_known(argument))
 }
 
-/// `enclosing` holds the constructors around the type.
-fn is_small_type(ty: Ty, enclosing: &mut SmallVec<[TypeName; MAX_DEPTH + 1]>) -> bool {
+/// The constructors around a type, innermost first. A variable around its bounds has no name.
+struct Enclosing<'a> {
+    name: Option<TypeName>,
+    outer: Option<&'a Enclosing<'a>>,
+}
+
+#[inline]
+fn is_small_type(ty: Ty, enclosing: Option<&Enclosing<'_>>) -> bool {
+    matches!(ty.kind(), TyKind::Bottom | TyKind::Data { params: [], .. }) || is_small_composite(ty, enclosing)
+}
+
+fn is_small_composite(ty: Ty, outer: Option<&Enclosing<'_>>) -> bool {
+    let are_small_inside = |name: Option<TypeName>, parts: &[Ty]| {
+        let mut around = std::iter::successors(outer, |enclosing| enclosing.outer).enumerate();
+        around.all(|(depth, other)| depth + 1 < MAX_DEPTH && (name.is_none() || other.name != name))
+            && parts.iter().all(|&part| is_small_type(part, Some(&Enclosing { name, outer })))
+    };
     match *ty.kind() {
-        TyKind::Bottom | TyKind::Data { params: [], .. } => true,
-        TyKind::Data { name, params } => {
-            if enclosing.len() == MAX_DEPTH
-                || enclosing.contains(&name)
-                || name == TypeName::TUPLE && params.len() > MAX_TUPLE_LENGTH
-            {
-                return false;
-            }
-            enclosing.push(name);
-            let is_small = params.iter().all(|&param| is_small_type(param, enclosing));
-            enclosing.pop();
-            is_small
+        TyKind::Bottom => true,
+        TyKind::Data { name: TypeName::TUPLE, params } if params.len() > MAX_TUPLE_LENGTH => false,
+        TyKind::Data { name, params } => are_small_inside(Some(name), params),
+        TyKind::Union(members) => members.iter().all(|&member| is_small_type(member, outer)),
+        TyKind::UnionAll { body, .. } => is_small_type(body, outer),
+        TyKind::Var(ref var)
+            if var.lower == Ty::BOTTOM && var.upper.params().is_empty() && var.upper.name().is_some() =>
+        {
+            true
         }
-        TyKind::Union(members) => members.iter().all(|&member| is_small_type(member, enclosing)),
-        TyKind::UnionAll { body, .. } => is_small_type(body, enclosing),
-        TyKind::Var(ref var) => is_small_type(var.upper, enclosing) && is_small_type(var.lower, enclosing),
+        TyKind::Var(ref var) => are_small_inside(None, &[var.lower, var.upper]),
         TyKind::Vararg { element, count } => {
-            [element, count].into_iter().flatten().all(|part| is_small_type(part, enclosing))
+            [element, count].into_iter().flatten().all(|part| is_small_type(part, outer))
         }
         TyKind::Value(value) => is_small_parameter(value),
     }
+}
+
+/// Intersections can multiply `where` variables without making a type any deeper.
+pub(super) fn has_too_many_variables(signature: Ty) -> bool {
+    let own = |ty: Ty| ty.unionall_vars().count();
+    !signature.is_dispatch_tuple()
+        && own(signature) + signature.unwrap_unionall().params().iter().map(|&element| own(element)).sum::<usize>()
+            > MAX_VARIABLES
 }
 
 fn is_small_parameter(parameter: Const) -> bool {

@@ -1,5 +1,7 @@
 //! Finishes a frame: effects that depended on the result or the arguments are settled.
 
+use std::mem::take;
+
 use ir::{Assumptions, Body, CallInfo, Effects, Fact, Inference, MethodTable, Op, Operand, index_of};
 use smallvec::SmallVec;
 use triomphe::Arc;
@@ -8,7 +10,7 @@ use types::Ty;
 use super::{Frame, cost};
 
 impl Frame<'_, '_> {
-    pub(super) fn conclude(mut self, body: Arc<Body>) -> Inference {
+    pub(super) fn conclude(&mut self, body: Arc<Body>) -> Inference {
         self.summary.effects = self.final_effects();
         if self.summary.effects.is_nothrow() {
             self.summary.exception = Ty::BOTTOM;
@@ -21,11 +23,11 @@ impl Frame<'_, '_> {
             reach: self.evaluator.reach(),
             cost: 0,
             body,
-            arguments: self.arguments,
-            static_params: self.static_params,
-            stmts: self.stmts,
-            operands: self.operands,
-            maybe_undefined: self.maybe_undefined.into(),
+            arguments: take(&mut self.arguments),
+            static_params: take(&mut self.static_params),
+            stmts: take(&mut self.stmts),
+            operands: take(&mut self.operands),
+            maybe_undefined: take(&mut self.maybe_undefined).into(),
             has_loop: self.has_loop,
         };
         inference.cost = cost::estimate(self.def, &inference, &self.flow);

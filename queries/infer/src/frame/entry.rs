@@ -17,14 +17,17 @@ pub(super) fn code_of(db: &dyn Db, def: &MethodDef, instance: Instance) -> Optio
 
 /// A fact for each element of a signature. The last may be a `Vararg`.
 pub(crate) fn signature_facts(signature: Ty) -> FactList {
-    let elements = signature.unwrap_unionall().params().iter().map(|&element| {
-        let ty = closed(element.unwrap_vararg(), signature);
-        if element.is_vararg() {
-            return Ty::vararg(ty, None).into();
-        }
-        lattice::singleton_value(ty.into()).map_or(ty.into(), Fact::Const)
-    });
-    elements.collect()
+    let mut facts = FactList::new();
+    for &element in signature.unwrap_unionall().params() {
+        facts.push(match element.is_vararg() {
+            true => Ty::vararg(closed(element.unwrap_vararg(), signature), None).into(),
+            false => {
+                let fact = Fact::Type(closed(element, signature));
+                lattice::singleton_value(fact).map_or(fact, Fact::Const)
+            }
+        });
+    }
+    facts
 }
 
 /// An element of a signature as a type that stands alone.
@@ -57,7 +60,7 @@ pub fn constant_arguments(def: &MethodDef, instance: Instance, given: &[Fact]) -
         }
     }
     let fixed_count = def.argument_count - u32::from(def.is_vararg);
-    let declared = facts.clone();
+    let declared = FactList::from_slice(&facts);
     for (position, (fact, &given)) in facts.iter_mut().zip(given).enumerate() {
         *fact = match given {
             Fact::Conditional(test) if test.slot.0 < fixed_count && (position as u32) < fixed_count => {

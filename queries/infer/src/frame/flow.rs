@@ -20,9 +20,9 @@ struct Position {
 }
 
 pub(super) struct Flow {
-    positions: SmallVec<[Position; 32]>,
+    positions: Vec<Position>,
     /// Where each block starts, and then where the last one ends.
-    starts: SmallVec<[u32; 12]>,
+    starts: Vec<u32>,
     pending: SmallVec<[u64; 2]>,
     first_pending_word: usize,
     /// Definitions and their users in other blocks, sorted. Built when first needed.
@@ -47,7 +47,7 @@ struct Handler {
 impl Flow {
     pub fn of(body: &Body) -> Self {
         let count = body.stmts.len();
-        let mut positions: SmallVec<[Position; 32]> = SmallVec::from_elem(Position::default(), count + 1);
+        let mut positions = vec![Position::default(); count + 1];
         positions[0].marks = STARTS_BLOCK;
         let mut has_handlers = false;
         for (at, stmt) in body.stmts.values().enumerate() {
@@ -57,12 +57,12 @@ impl Flow {
             has_handlers |= matches!(stmt.op, Op::Enter(_));
         }
         // A block runs on through a branch: only the targets of jumps need a state of their own.
-        let mut starts: SmallVec<[u32; 12]> = SmallVec::new();
+        let (mut starts, mut start) = (Vec::with_capacity(2 + count / 8), 0);
         for (at, stmt) in body.stmts.values().enumerate() {
             if positions[at].marks & STARTS_BLOCK != 0 {
                 starts.push(at as u32);
+                start = at;
             }
-            let start = starts[starts.len() - 1] as usize;
             positions[at].block = starts.len() as u32 - 1;
             for operand in body.operands_of(stmt) {
                 if let Operand::Ssa(id) = *operand {

@@ -12,7 +12,6 @@ use ir::{
     Assumptions, Body, CallInfo, ConditionalData, Effects, Fact, Inference, MethodDef, Op, Operand, Published, SlotId,
     Specialization, Stmt, StmtFlags, StmtInference, Summary, index_of, stmt_id,
 };
-use smallvec::SmallVec;
 use triomphe::Arc;
 use types::Ty;
 
@@ -49,10 +48,8 @@ struct Frame<'a, 'db> {
     stmts: Box<[StmtInference]>,
     operands: Box<[Fact]>,
     maybe_undefined: Vec<u32>,
-    /// What each statement itself throws, kept so that a revisit with the same operands evaluates nothing.
-    exceptions: Vec<Ty>,
     /// What each handler catches.
-    caught: SmallVec<[Ty; 2]>,
+    caught: Vec<Ty>,
     summary: Summary,
     has_loop: bool,
     /// After `LatestWorld`, a method's own code may see definitions that do not exist yet.
@@ -70,11 +67,10 @@ impl<'a, 'db> Frame<'a, 'db> {
         let flow = Flow::of(body);
         Self {
             slots: Slots::new(body.slots.len(), flow.block_count(), &arguments),
-            caught: SmallVec::from_elem(Ty::BOTTOM, flow.handler_count()),
+            caught: vec![Ty::BOTTOM; flow.handler_count()],
             static_params: entry::static_param_facts(specialization.instance),
-            stmts: vec![StmtInference::UNREACHABLE; body.stmts.len()].into(),
+            stmts: (0..body.stmts.len()).map(|_| StmtInference::UNREACHABLE).collect(),
             operands: vec![Fact::BOTTOM; body.operands.len()].into(),
-            exceptions: vec![Ty::BOTTOM; body.stmts.len()],
             maybe_undefined: Vec::new(),
             summary: Summary::BOTTOM,
             has_loop: false,
@@ -88,9 +84,8 @@ impl<'a, 'db> Frame<'a, 'db> {
         }
     }
 
-    fn run(mut self, body: &Arc<Body>) -> Inference {
-        self.slots.merge_into(0);
-        self.flow.enqueue(0);
+    fn run(&mut self, body: &Arc<Body>) -> Inference {
+        self.flow_into(0);
         while let Some(block) = self.flow.dequeue() {
             self.slots.enter(block);
             let statements = self.flow.statements_of(block);
@@ -147,8 +142,10 @@ impl<'a, 'db> Frame<'a, 'db> {
                 Fact::ANY
             }
             _ if was_reached && is_unchanged => {
-                if !self.stmts[at].effects.is_nothrow() {
-                    self.throw(at, self.exceptions[at]);
+                if !self.stmts[at].effects.is_nothrow()
+                    && let Some((_, block)) = self.flow.protecting_handler(at)
+                {
+                    self.flow_into(block);
                 }
                 previous
             }
@@ -260,7 +257,6 @@ impl<'a, 'db> Frame<'a, 'db> {
             effects -= Effects::UNDEFINED - Effects::UNDEFINED_IF_INBOUNDS;
         }
         self.stmts[at].info = info;
-        self.exceptions[at] = exception;
         self.add_effects(at, effects.assuming(stmt.assumptions), exception);
         match result {
             Fact::Type(_) => lattice::singleton_value(result).map_or(result, Fact::Const),
@@ -328,6 +324,10 @@ impl<'a, 'db> Frame<'a, 'db> {
         if std::mem::replace(&mut self.caught[handler], caught) != caught {
             self.flow.enqueue_exception_readers(self.body, &self.stmts);
         }
+        self.flow_into(block);
+    }
+
+    fn flow_into(&mut self, block: usize) {
         if self.slots.merge_into(block) {
             self.flow.enqueue(block);
         }
@@ -341,10 +341,7 @@ impl<'a, 'db> Frame<'a, 'db> {
                 self.summary.effects |= Effects::MAY_LOOP;
             }
         }
-        let block = self.flow.block_of(to);
-        if self.slots.merge_into(block) {
-            self.flow.enqueue(block);
-        }
+        self.flow_into(self.flow.block_of(to));
     }
 
     fn branch(&mut self, at: usize, stmt: &Stmt, target: usize) -> bool {

@@ -6,7 +6,7 @@
 use ir::{Fact, SlotId};
 use smallvec::SmallVec;
 
-const CHUNK: usize = 16;
+const CHUNK: usize = 8;
 const NOT_REACHED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,20 +26,20 @@ impl SlotState {
 #[derive(Clone, Copy)]
 struct Chunk {
     facts: [Fact; CHUNK],
-    undefined: u16,
+    undefined: u8,
 }
 
-pub(super) type Saved = SmallVec<[u32; 4]>;
+pub(super) type Saved = SmallVec<[u32; 8]>;
 
 pub(super) struct Slots {
-    chunks: SmallVec<[Chunk; 4]>,
+    chunks: Vec<Chunk>,
     /// Chunks from here on belong to the current state alone.
     first_private: usize,
-    current: Saved,
+    current: Box<[u32]>,
     /// The entry state of each block, `current.len()` chunk numbers apiece.
-    entries: SmallVec<[u32; 16]>,
+    entries: Box<[u32]>,
     /// Every slot that ever held a fact about another slot.
-    describing: SmallVec<[SlotId; 4]>,
+    describing: Vec<SlotId>,
 }
 
 /// The slot that a fact tells about, besides telling its own value.
@@ -56,12 +56,13 @@ impl Slots {
     pub fn new(slot_count: usize, block_count: usize, arguments: &[Fact]) -> Self {
         let width = slot_count.max(arguments.len()).div_ceil(CHUNK).max(1);
         let mut slots = Self {
-            chunks: smallvec::smallvec![Chunk { facts: [Fact::BOTTOM; CHUNK], undefined: u16::MAX }],
+            chunks: Vec::with_capacity(width + 2 * block_count),
             first_private: usize::from(width > 1),
-            current: SmallVec::from_elem(0, width),
-            entries: SmallVec::from_elem(NOT_REACHED, width * block_count),
-            describing: SmallVec::new(),
+            current: vec![0; width].into(),
+            entries: vec![NOT_REACHED; width * block_count].into(),
+            describing: Vec::new(),
         };
+        slots.chunks.push(Chunk { facts: [Fact::BOTTOM; CHUNK], undefined: u8::MAX });
         for (index, &fact) in arguments.iter().enumerate() {
             slots.set(SlotId(index as u32), SlotState::defined(fact));
         }
@@ -101,16 +102,16 @@ impl Slots {
         }
         let chunk = &mut self.chunks[self.current[position] as usize];
         chunk.facts[offset] = state.fact;
-        chunk.undefined = chunk.undefined & !(1 << offset) | u16::from(state.may_be_undefined) << offset;
+        chunk.undefined = chunk.undefined & !(1 << offset) | u8::from(state.may_be_undefined) << offset;
     }
 
     pub fn save(&mut self) -> Saved {
         self.first_private = self.chunks.len();
-        self.current.clone()
+        Saved::from_slice(&self.current)
     }
 
     pub fn restore(&mut self, saved: Saved) {
-        self.current = saved;
+        self.current.copy_from_slice(&saved);
     }
 
     pub fn enter(&mut self, block: usize) {

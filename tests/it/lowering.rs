@@ -1,12 +1,13 @@
 //! Lowering: its shape, its errors, its boxes, and programs that must print what they print in Julia.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 
 use expect_test::{Expect, expect};
 use julienne::image::Image;
-use julienne::ir::{MethodCode, Op, Printer, SlotFlags};
+use julienne::ir::{Method, MethodCode, Op, Printer, SlotFlags};
 use julienne::{Options, Session, world};
 
 fn loaded(source: &str) -> Session {
@@ -142,6 +143,7 @@ fn a_finally_block_is_copied_for_exceptions() {
 #[test]
 fn a_variable_that_cannot_change_once_captured_has_no_box() {
     check_boxes("x = 1; () -> x + a", &[]);
+    check_boxes("g = k -> k < 2 ? 1 : k * g(k - 1); g", &[]);
     check_boxes("if c; x = 1 else x = 2 end; () -> x", &[]);
     check_boxes("c && (a = 1); [a * i for i in 1:3]", &[]);
     check_boxes("c && return () -> a; a = 2", &[]);
@@ -154,6 +156,7 @@ fn a_variable_that_cannot_change_once_captured_has_no_box() {
 #[test]
 fn a_variable_that_may_change_or_be_undefined_once_captured_has_a_box() {
     check_boxes("x = 1; () -> x += 1", &["x"]);
+    check_boxes("local g; while c; g = () -> g; a(g) end", &["g"]);
     check_boxes("g = () -> a; a = 2; g", &["a"]);
     check_boxes("c && (x = 1); () -> x", &["x"]);
     check_boxes("x = 0; while c; x += 1; a(() -> x) end", &["x"]);
@@ -209,7 +212,7 @@ fn invalid_code_is_reported_at_its_place() {
         "f() = ccall(:g, Int, (Int,))",
         "f() = @undefined 1",
         "f() = @view 1",
-        "g(x...) + 1 += 2",
+        "f() = (1 += 2)",
         "a..., b... = 1",
         "struct S{T}; S() = new(); end",
         "struct S; a; a; end",
@@ -326,4 +329,35 @@ fn names_keep_their_places_through_macros_and_edits() {
         places.dedup();
         assert_eq!(places, source.match_indices('x').map(|(place, _)| place).collect::<Vec<_>>());
     }
+}
+
+/// A stdlib from its source, and as the image that Julia made of it.
+fn check_stdlib(name: &str) {
+    let mut source = Session::open(&Options::default()).unwrap();
+    source.load(Image::stdlib_sources().join(name)).unwrap();
+    assert_eq!(source.load_diagnostics(), []);
+    let image = loaded(&format!("import {name}"));
+    let signatures = |session: &Session, methods: Vec<Method>| -> BTreeSet<String> {
+        let is_own = |&method: &Method| {
+            let def = world::method_def(session.db(), method);
+            def.module.ancestors().any(|module| module.name().as_str() == name) && !def.name.as_str().starts_with('#')
+        };
+        let texts =
+            methods.into_iter().filter(is_own).map(|method| method.signature.show(&world::Printing(session.db())));
+        // Closures and implicit type variables are named differently.
+        texts.filter(|text| !text.contains("var\"#")).collect()
+    };
+    let expected = signatures(&image, world::images(image.db()).iter().flat_map(|image| image.methods()).collect());
+    assert!(expected.len() > 30);
+    assert_eq!(signatures(&source, source.workspace().methods()), expected);
+}
+
+#[test]
+fn dates_has_the_methods_that_julia_finds() {
+    check_stdlib("Dates");
+}
+
+#[test]
+fn printf_has_the_methods_that_julia_finds() {
+    check_stdlib("Printf");
 }

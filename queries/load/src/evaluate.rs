@@ -4,6 +4,7 @@ use interp::macros::{self, Expander};
 use interp::{Limits, Machine, Request, Step, Stop, TraceEntry};
 use ir::{Body, Location, MethodOrigin, Op, Operand, SourceMap};
 use lower::{ErrorKind, Form, Lowered, ModuleOption, Thunk};
+use rustc_hash::FxHashMap;
 use syntax::{Ast, Head, Kind, Span};
 use triomphe::Arc;
 use types::{GlobalRef, Module, Symbol, Value, sym};
@@ -176,6 +177,7 @@ impl Pass<'_> {
     }
 
     fn drive(&mut self, mut machine: Machine, module: Module, thunk: Option<&Thunk>) -> Result<Value, Failure> {
+        let places = thunk.map(|thunk| declaration_places(thunk, self.item().location)).unwrap_or_default();
         let mut last_failure: Option<(Stop, Failure)> = None;
         loop {
             let request = match machine.run(&self.session.stage.db, &mut self.session.heap) {
@@ -192,7 +194,7 @@ impl Pass<'_> {
                 }
             };
             self.item().machines += 1;
-            let answer = self.serve(request, module, thunk);
+            let answer = self.serve(request, module, thunk, &places);
             self.item().machines -= 1;
             let answer = answer.map_err(|failure| {
                 let stop = failure.to_stop();
@@ -224,14 +226,20 @@ impl Pass<'_> {
         })
     }
 
-    fn serve(&mut self, request: Request, module: Module, thunk: Option<&Thunk>) -> Result<Value, Failure> {
+    fn serve(
+        &mut self,
+        request: Request,
+        module: Module,
+        thunk: Option<&Thunk>,
+        places: &FxHashMap<GlobalRef, Location>,
+    ) -> Result<Value, Failure> {
         let item = self.item();
         let (location, execution) = (item.location, item.execution);
         item.requests += 1;
         if item.requests > MAX_REQUESTS && execution != Execution::Program {
             return Err(Failure::unsupported(format!("more than {MAX_REQUESTS} definitions in one statement")));
         }
-        let place = |name: GlobalRef| thunk.and_then(|thunk| place_of(name, thunk, location)).unwrap_or(location);
+        let place = |name: GlobalRef| places.get(&name).copied().unwrap_or(location);
         match request {
             Request::DeclareFunction(name) => return self.declare_function(name, place(name)),
             Request::DefineMethod { method, code, index } => {
@@ -325,15 +333,19 @@ pub(crate) fn located(files: &Files, span: Span, fallback: Location) -> Location
     }
 }
 
-/// Where the thunk writes the name.
-fn place_of(name: GlobalRef, thunk: &Thunk, statement: Location) -> Option<Location> {
-    let mut declarations = thunk.body.stmts.values().zip(&thunk.source.stmts).filter(|(stmt, _)| {
-        matches!(stmt.op, Op::DeclareConst | Op::DeclareFunction | Op::DeclareGlobal { .. })
-            && matches!(thunk.body.operands_of(stmt), [Operand::Global(global), ..] if **global == name)
-    });
-    let (stmt, location) = declarations.next()?;
-    let written = thunk.source.operands.get(stmt.first_operand as usize).copied().flatten();
-    (location.file == statement.file).then_some(Location { range: written.or(location.range), ..*location })
+/// Where the thunk first declares each name in the file of `statement`.
+fn declaration_places(thunk: &Thunk, statement: Location) -> FxHashMap<GlobalRef, Location> {
+    let mut places = FxHashMap::default();
+    for (stmt, location) in thunk.body.stmts.values().zip(&thunk.source.stmts) {
+        if let (Op::DeclareConst | Op::DeclareFunction | Op::DeclareGlobal { .. }, [Operand::Global(name), ..]) =
+            (stmt.op, thunk.body.operands_of(stmt))
+            && location.file == statement.file
+        {
+            let written = thunk.source.operands.get(stmt.first_operand as usize).copied().flatten();
+            places.entry(**name).or_insert(Location { range: written.or(location.range), ..*location });
+        }
+    }
+    places
 }
 
 /// For code that was written nowhere.

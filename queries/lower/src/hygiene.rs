@@ -37,6 +37,8 @@ enum Meaning {
     /// Callers must be able to spell it: a keyword or the name of a type.
     Kept,
     Global,
+    /// An escaped argument, which the macro's body may then name without escaping it.
+    Outer,
 }
 
 /// Which layer a piece of syntax below the current point belongs to.
@@ -105,14 +107,15 @@ impl Hygiene {
     }
 
     fn name(&self, name: Symbol, span: Span) -> Ast {
-        let Some(layer) = self.layers.last() else { return Ast::symbol(name, span) };
+        let is_own = |layer: &&Layer| layer.names.get(&name) != Some(&Meaning::Outer);
+        let Some(layer) = self.layers.iter().rev().find(is_own) else { return Ast::symbol(name, span) };
         let is_syntax =
             || matches!(name.as_str(), "begin" | "end" | "ccall" | "cglobal") || naming::is_underscore(name);
         match layer.names.get(&name) {
             Some(Meaning::Kept) => Ast::symbol(name, span),
             _ if is_syntax() => Ast::symbol(name, span),
             Some(Meaning::Renamed) => Ast::symbol(naming::hygienic(name, layer.id), span),
-            Some(Meaning::Global) | None => Ast::global_ref(GlobalRef::new(layer.module, name), span),
+            _ => Ast::global_ref(GlobalRef::new(layer.module, name), span),
         }
     }
 
@@ -162,7 +165,7 @@ impl Hygiene {
             let known = &mut self.layers[layer].names;
             let is_settled = match known.get(&name) {
                 Some(Meaning::Global) => globals.contains(&(layer, name, Meaning::Global)),
-                Some(_) => meaning == Meaning::Renamed,
+                Some(_) => matches!(meaning, Meaning::Renamed | Meaning::Outer),
                 None => false,
             };
             if !is_settled {
@@ -193,8 +196,12 @@ impl Hygiene {
     }
 
     fn function(&mut self, ast: &Ast, signature: &Ast, body: &Ast) -> Ast {
-        let collect = |place, names: &mut Names| {
+        let collect = |place: Place, names: &mut Names| {
             parameters(signature, Meaning::Renamed, place, names);
+            let mut escaped = Vec::new();
+            parameters(signature, Meaning::Renamed, Place { layers: place.layers + 1, hidden: 0 }, &mut escaped);
+            let escaped = escaped.into_iter().filter(|&(layer, ..)| layer + 1 == place.layers);
+            names.extend(escaped.map(|(layer, name, _)| (layer, name, Meaning::Outer)));
             if ast.is(Head::Macro) {
                 function_name(signature, Meaning::Kept, place, names);
                 for name in [sym!("__source__"), sym!("__module__")] {

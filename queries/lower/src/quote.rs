@@ -37,6 +37,10 @@ pub(crate) fn verbatim(ast: &Ast) -> Ast {
 fn build(ast: &Ast, depth: Option<u32>) -> Ast {
     deeper(|| match &ast.kind {
         Kind::Expr(Head::Dollar, args) if depth == Some(0) && args.len() == 1 => args[0].clone(),
+        // What `$$(values...)` leaves for the inner quote.
+        Kind::Expr(Head::Dollar, args) if depth == Some(0) => {
+            Ast::expr(Head::Splat, [Ast::expr(Head::Tuple, args.to_vec(), ast.span)], ast.span)
+        }
         Kind::Expr(head, args) => {
             let depth = depth.map(|depth| match head {
                 Head::Quote => depth + 1,

@@ -51,6 +51,8 @@ pub(crate) struct Variable {
     pub declared_type: Option<NodeId>,
     pub assignments: u32,
     pub closure: Option<CaptorId>,
+    /// The hidden variable of the anonymous function that it is assigned in its own scope.
+    function: Option<VariableId>,
     pub is_captured: bool,
     /// Whether it is a function that names itself, which needs no capture.
     pub is_recursive: bool,
@@ -160,6 +162,7 @@ impl Resolver<'_> {
             declared_type: None,
             assignments: 0,
             closure: None,
+            function: None,
             is_captured: false,
             is_recursive: false,
             is_boxed: false,
@@ -322,6 +325,14 @@ impl Resolver<'_> {
 
     fn find_captures(&mut self) -> Result<()> {
         let tree = self.tree;
+        for &(name, function) in &tree.named_functions {
+            if let (Some(id), Some(function)) = (self.result.variable(name), self.result.variable(function)) {
+                let scope = self.result.variables[function].scope;
+                let variable = &mut self.result.variables[id];
+                let is_plain = variable.declared_type.is_none() && !tree.lambdas[variable.lambda].has_labels;
+                variable.function = (variable.scope == scope && is_plain).then_some(function);
+            }
+        }
         // These names say which function is meant, and are not evaluated.
         let mut unevaluated: FxHashSet<NodeId> =
             tree.lambdas.values().filter_map(|lambda| Some(lambda.receiver?.1)).collect();
@@ -356,14 +367,15 @@ impl Resolver<'_> {
     /// A function that is defined once sees itself through its own argument.
     fn holder(&mut self, id: VariableId, user: LambdaId) -> VariableId {
         let variable = &self.result.variables[id];
-        if variable.closure.is_none() || variable.assignments > 1 || variable.is_boxed {
+        let function = variable.closure.map(|_| id).or(variable.function);
+        if function.is_none() || variable.definitions() > 1 || variable.is_boxed {
             return id;
         }
         let lambdas = std::iter::successors(Some(user), |&lambda| self.tree.lambdas[lambda].parent);
         let argument = lambdas.take_while(|&lambda| lambda != variable.lambda).find_map(|lambda| {
             let (position, name) = self.tree.lambdas[lambda].receiver?;
             let arguments = &self.result.scopes[self.tree.lambdas[lambda].scope];
-            (self.result.variable(name) == Some(id)).then(|| arguments[position as usize])
+            (self.result.variable(name) == function).then(|| arguments[position as usize])
         });
         self.result.variables[id].is_recursive |= argument.is_some();
         argument.unwrap_or(id)

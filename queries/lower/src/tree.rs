@@ -31,6 +31,8 @@ pub(crate) struct Tree {
     pub labels: Arena<Label>,
     pub groups: Arena<Group>,
     pub temporaries: u32,
+    /// Each name that is assigned an anonymous function, with that function's hidden name.
+    pub named_functions: Vec<(NodeId, NodeId)>,
     /// The names that have a declared type.
     pub typed_targets: Vec<NodeId>,
     pub forms: Vec<Form>,

@@ -94,6 +94,12 @@ function replaced()
 end
 println(replaced())
 
+function anonymous_recursion(n)
+    factorial = (k; unit = 1) -> k < 2 ? unit : k * factorial(k - 1; unit)
+    factorial(n; unit = 2)
+end
+println(anonymous_recursion(4))
+
 let count = 0, step = 2
     global tick() = count += step
     global tock(; by = step) = count -= by

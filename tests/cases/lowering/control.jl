@@ -107,3 +107,16 @@ for i in 1:2
     only_here = i
 end
 println((x, @isdefined only_here))
+
+function out_of_handler()
+    try
+        error()
+    catch
+        @goto after
+    finally
+    end
+    return :fell
+    @label after
+    length(current_exceptions())
+end
+println(out_of_handler())

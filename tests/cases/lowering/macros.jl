@@ -88,3 +88,12 @@ end
 "Documented."
 @inline documented(@nospecialize(x)) = @inbounds x[1]
 println((Options(size = 2).name, Int(green), instances(Colour)[1], documented([4]), (@macroexpand @twice 1).args[1]))
+
+macro doubler()
+    :(double($(esc(:argument))) = 2argument)
+end
+parts = [:(1 + 2), :(3 + 4)]
+println(((@doubler)(4), eval(quote quote $$(parts...) end end).args[2:end]))
+value = 2
+println((string(lazy"$value and $(value + 0.5)"), Meta.parse("α ÷ 1.5; b"), Meta.parse("a\nb", 2), Meta.parseall("a\nb").args[4]))
+println((Meta.parse("f(").head, Meta.parse(")"; raise = false).head, Meta.parse(" # only"), Meta.parseatom("ab+c", 1)))

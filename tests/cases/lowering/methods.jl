@@ -63,3 +63,12 @@ println((summed(1, 2.5, 3), named(Val(:a), 1), named(Val(:b), 0x1; suffix = "!")
 
 function declared end
 println(attempt(declared))
+
+let
+    struct Scoped end
+    Scoped(x) = Scoped()
+end
+restricted() = inner(::Union{map(T -> Vector{T}, (Int, Bool))...}) = :vector
+element, remaining()... = 1, 2, 3
+@generated refusing(x) = throw(DomainError(x))
+println((Scoped(1), restricted()([1]), remaining(), attempt(() -> refusing(1))))

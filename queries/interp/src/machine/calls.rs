@@ -123,11 +123,13 @@ impl Executor<'_> {
     }
 
     fn target_of(&mut self, instance: Instance) -> Result<Target, Stop> {
+        let hook = Hook::of(instance, world::method_def(self.db, instance.method));
+        hook.map_or_else(|| self.code_of(instance), |hook| Ok(Target::Hook(hook)))
+    }
+
+    pub(super) fn code_of(&mut self, instance: Instance) -> Result<Target, Stop> {
         let (db, method) = (self.db, instance.method);
         let def = world::method_def(db, method);
-        if let Some(hook) = Hook::of(method, def) {
-            return Ok(Target::Hook(hook));
-        }
         let runtime = &mut *self.runtime;
         let is_latest = runtime.stack.world == runtime.ages.latest();
         let age = if is_latest { Age::Current } else { runtime.ages.age(method, runtime.stack.world) };
@@ -141,7 +143,7 @@ impl Executor<'_> {
         } else if let Some(body) = def.generator.and_then(|_| crate::generated_body(db, instance).as_ref()) {
             runtime.cache.routine_for(instance, def, body, false)
         } else {
-            let missing = || Stop::unsupported(format!("the generator of `{}`, which failed", def.name));
+            let missing = || crate::macros::generator_failure(db, instance);
             runtime.cache.routine_for(instance, def, world::method_body(db, method).ok_or_else(missing)?, true)
         };
         let shortcut = runtime.cache.routine(routine).shortcut().filter(|_| self.heap.observer.is_none());

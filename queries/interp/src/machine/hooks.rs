@@ -1,7 +1,7 @@
 //! The functions of `Base` that stand for a part of Julia's runtime which the sandbox replaces: its compiler, its
 //! loader and its event loop. A method of theirs is answered here instead of being run.
 
-use ir::{Method, MethodDef, MethodOrigin};
+use ir::{Instance, MethodDef, MethodOrigin};
 use types::{Module, Ty, Value};
 
 use super::{Executor, Flow, Progress};
@@ -12,13 +12,16 @@ pub(super) enum Hook {
     ReturnType,
     Include,
     Sleep,
+    /// The instance runs after all where the text has an error.
+    Parse(Instance),
 }
 
 impl Hook {
-    pub fn of(method: Method, def: &MethodDef) -> Option<Self> {
+    pub fn of(instance: Instance, def: &MethodDef) -> Option<Self> {
         match (def.name.as_str(), def.argument_count) {
-            _ if !matches!(method.origin, MethodOrigin::Image(_)) => None,
+            _ if !matches!(instance.method.origin, MethodOrigin::Image(_)) => None,
             ("return_type", _) if def.module.name().as_str() == "Compiler" => Some(Self::ReturnType),
+            ("_parse_string", 6) if def.module.parent() == Some(Module::BASE) => Some(Self::Parse(instance)),
             _ if def.module != Module::BASE => None,
             ("infer_return_type", 3) => Some(Self::ReturnType),
             ("_include", _) => Some(Self::Include),
@@ -41,6 +44,15 @@ impl Executor<'_> {
                     path: String::from_utf8_lossy(path).into_owned(),
                 }))
             }
+            (Hook::Parse(instance), _) => match crate::macros::parse_string(arguments, self.heap) {
+                Some(result) => Ok(Flow::Value(result)),
+                None => {
+                    let (target, start) = (self.code_of(instance)?, self.runtime.stack.registers.len());
+                    let function = Value::Bits(instance.signature.params()[0], 0);
+                    self.runtime.stack.registers.extend(std::iter::once(function).chain(arguments.iter().cloned()));
+                    self.call_target(target, start)
+                }
+            },
             (Hook::Include, _) => Err(Stop::unsupported("`include` with a function")),
             (Hook::Sleep, [Value::Bits(Ty::INT64, seconds)]) => self.sleep(*seconds as i64 as f64),
             (Hook::Sleep, [Value::Bits(Ty::FLOAT64, seconds)]) => self.sleep(f64::from_bits(*seconds)),

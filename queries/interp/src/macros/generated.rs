@@ -1,13 +1,15 @@
 //! `@generated` methods: running the generator for an instance and lowering what it returns.
 
+use std::cell::Cell;
+
 use ir::{Body, Global, Inlining, Instance, MethodCode, MethodDef, MethodTable, Operand, SlotId};
 use triomphe::Arc;
 use types::{GlobalRef, Symbol, Ty, Value, sym};
 use world::BindingKind;
 
-use super::isolated::Isolated;
+use super::isolated::{Isolated, as_stop};
 use super::{Expander, Host, value_to_ast};
-use crate::{Db, Limits, Machine};
+use crate::{Db, Limits, Machine, Stop};
 
 /// The code that the generator makes for an instance; `None` if it cannot be run or throws.
 pub fn generated_body(db: &dyn Db, instance: Instance) -> &Option<Arc<Body>> {
@@ -30,28 +32,40 @@ struct Key<'db> {
 fn generate<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<MethodCode> {
     let instance = key.instance(db);
     let _span = tracing::debug_span!("generate", signature = %instance.signature).entered();
+    run_generator(db, instance).inspect_err(|stop| tracing::debug!("the generator stopped: {stop}")).ok()
+}
+
+/// Why an instance has no generated code: what a call of it throws, or what the sandbox lacks.
+pub(crate) fn generator_failure(db: &dyn Db, instance: Instance) -> Stop {
+    thread_local!(static IS_EXPLAINING: Cell<bool> = const { Cell::new(false) });
+    struct Explaining;
+    impl Drop for Explaining {
+        fn drop(&mut self) {
+            IS_EXPLAINING.set(false);
+        }
+    }
+    // A generator that calls its own method would otherwise be run without end.
+    let failure = (!IS_EXPLAINING.replace(true)).then(|| (Explaining, run_generator(db, instance).err()).1);
+    failure.flatten().unwrap_or_else(|| Stop::unsupported("a generator that needs another which fails"))
+}
+
+fn run_generator(db: &dyn Db, instance: Instance) -> Result<MethodCode, Stop> {
     let def = *world::method_def(db, instance.method);
-    let generator = Generator::of(db, &def)?;
-    let arguments = generator.arguments(db, instance, &def)?;
+    let unsupported = || Stop::unsupported(format!("the generator of `{}`", def.name));
+    let generator = Generator::of(db, &def).ok_or_else(unsupported)?;
+    let arguments = generator.arguments(db, instance, &def).ok_or_else(unsupported)?;
     let mut host = Isolated::new(db);
-    let result = host.run(Machine::call(arguments, Limits::ANALYSIS), def.module);
-    let result = result.inspect_err(|stop| tracing::debug!("the generator stopped: {stop}")).ok()?;
-    let ast = value_to_ast(&result, host.parts().1).ok()?;
-    let code = lower::lower_generated(
-        &ast,
-        def.module,
-        &generator.names,
-        &generator.static_params,
-        &mut Expander::new(&mut host),
-    );
-    let MethodCode { def: added, body } =
-        code.inspect_err(|error| tracing::debug!("the generated code is invalid: {error}")).ok()?;
+    let result = host.run(Machine::call(arguments, Limits::ANALYSIS), def.module)?;
+    let ast = value_to_ast(&result, host.parts().1)?;
+    let (names, mut macros) = (&generator.names, Expander::new(&mut host));
+    let code = lower::lower_generated(&ast, def.module, names, &generator.static_params, &mut macros);
+    let MethodCode { def: added, body } = code.map_err(as_stop)?;
     let def = MethodDef {
         inlining: if added.inlining == Inlining::Heuristic { def.inlining } else { added.inlining },
         propagate_inbounds: def.propagate_inbounds || added.propagate_inbounds,
         ..def
     };
-    Some(MethodCode { def, body })
+    Ok(MethodCode { def, body })
 }
 
 fn no_code<'db>(_: &'db dyn Db, _: salsa::Id, _: Key<'db>) -> Option<MethodCode> {

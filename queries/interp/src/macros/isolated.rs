@@ -24,21 +24,17 @@ impl<'a> Isolated<'a> {
     }
 
     fn serve(&mut self, request: Request) -> Outcome {
-        let failed = |error: lower::Error| match error.kind {
-            ErrorKind::NotAnalysed => Stop::unsupported(error.message),
-            _ => Stop::Threw(Value::immutable(types::Ty::ERROR_EXCEPTION, [Some(Value::string(error.message))].into())),
-        };
         match request {
             Request::Expand { module, expression, is_recursive } => {
                 let ast = value_to_ast(&expression, &self.heap)?;
                 let expanded =
-                    lower::macroexpand(&ast, module, is_recursive, &mut Expander::new(self)).map_err(failed)?;
+                    lower::macroexpand(&ast, module, is_recursive, &mut Expander::new(self)).map_err(as_stop)?;
                 Ok(ast_to_value(&expanded, &mut self.heap))
             }
             Request::Eval { module, expression } => {
                 let (ast, location) =
                     (value_to_ast(&expression, &self.heap)?, Location { file: sym!("none"), line: 0, range: None });
-                match lower::lower_toplevel(&ast, module, location, &mut Expander::new(self)).map_err(failed)? {
+                match lower::lower_toplevel(&ast, module, location, &mut Expander::new(self)).map_err(as_stop)? {
                     Lowered::Thunk(thunk) => self.run(Machine::thunk(thunk.body, Limits::ANALYSIS), module),
                     Lowered::Form(_) => Err(Stop::unsupported("a top-level statement in a generator")),
                 }
@@ -66,5 +62,13 @@ impl Host for Isolated<'_> {
         };
         self.depth -= 1;
         outcome
+    }
+}
+
+/// A fault in lowering, as the code that asked for it sees it.
+pub(super) fn as_stop(error: lower::Error) -> Stop {
+    match error.kind {
+        ErrorKind::NotAnalysed => Stop::unsupported(error.message),
+        _ => Stop::Threw(Value::immutable(types::Ty::ERROR_EXCEPTION, [Some(Value::string(error.message))].into())),
     }
 }

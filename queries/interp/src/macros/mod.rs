@@ -5,13 +5,16 @@ mod expander;
 mod generated;
 mod isolated;
 mod memo;
+mod parse;
 
 use types::{GlobalRef, Module, Value, sym};
 
 pub use convert::{ast_to_value, value_to_ast};
 pub use expander::{Expander, Host};
+pub(crate) use generated::generator_failure;
 pub use generated::{generated_body, generated_code};
 pub use memo::Memo;
+pub(crate) use parse::parse_string;
 
 use crate::{Db, Heap, Limits};
 

@@ -4,7 +4,7 @@ use syntax::{Ast, Head, Kind, Span};
 use types::{Builtin, sym};
 
 use super::Desugarer;
-use super::build::embed;
+use super::build::{embed, hidden_ast};
 use super::signature::mentions;
 use crate::hygiene::is_signature;
 use crate::toplevel::name_of;
@@ -31,9 +31,24 @@ impl Desugarer<'_> {
                 self.parallel_assignment(targets, values, is_const)
             }
             _ => {
-                let value = self.expr(value)?;
-                self.assign(target, value, is_const)
+                let node = self.expr(value)?;
+                let assignment = self.assign(target, node, is_const)?;
+                if value.is(Head::Arrow) {
+                    self.note_named_function(assignment);
+                }
+                Ok(assignment)
             }
+        }
+    }
+
+    /// Lets `f = x -> f(x)` see itself as a named function does.
+    fn note_named_function(&mut self, assignment: NodeId) {
+        let kind = |node: NodeId| &self.tree.nodes[node].kind;
+        if let NodeKind::Assign { target, value } = *kind(assignment)
+            && let NodeKind::Block(steps) = kind(value)
+            && let Some(&NodeKind::IfUsed(function)) = steps.last().map(|&last| kind(last))
+        {
+            self.tree.named_functions.push((target, function));
         }
     }
 
@@ -41,6 +56,13 @@ impl Desugarer<'_> {
     pub(super) fn assign(&mut self, target: &Ast, value: NodeId, is_const: bool) -> Result<NodeId> {
         deeper(|| match target.parts() {
             None => self.assign_variable(target, value, is_const),
+            // `x, f() = ...` defines `f` to give the element.
+            _ if is_signature(target) => {
+                let variable = hidden_ast(self.hidden_name("element"));
+                self.introduce_ast(&variable, Role::Local);
+                let steps = [self.assign(&variable, value, false)?, self.function(target, &variable)?];
+                Ok(self.block(steps))
+            }
             Some((Head::Decl, [inner, ty])) => {
                 if !is_const && is_variable(inner) {
                     let declaration = self.declare_type(inner, ty)?;

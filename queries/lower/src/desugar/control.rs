@@ -25,7 +25,8 @@ pub(super) struct Jumps {
 #[derive(Clone, Copy, PartialEq)]
 struct Region {
     id: u32,
-    has_finalizer: bool,
+    /// Julia lets no `@goto` leave the `try` part of a block with `finally`.
+    forbids_goto: bool,
 }
 
 impl Jumps {
@@ -35,7 +36,7 @@ impl Jumps {
             let message = match self.labels[name].1.as_ref().map(|to| from.strip_prefix(&to[..])) {
                 None => format!("label \"{label}\" referenced but not defined"),
                 Some(None) => format!("cannot goto label \"{label}\" inside try/catch block"),
-                Some(Some(left)) if left.iter().any(|region| region.has_finalizer) => {
+                Some(Some(left)) if left.iter().any(|region| region.forbids_goto) => {
                     "goto from a try/finally block is not permitted".into()
                 }
                 Some(Some(_)) => continue,
@@ -301,16 +302,19 @@ impl<'a> Desugarer<'a> {
             if !present(&handler) {
                 return if finalizer.is_some() { soft(this, body) } else { this.error("try without catch or finally") };
             }
-            let body = this.in_region(false, |this| soft(this, body))?;
+            let body = this.in_region(finalizer.is_some(), |this| soft(this, body))?;
             let otherwise = otherwise.map(|ast| soft(this, ast)).transpose()?;
             let handler =
                 this.in_region(false, |this| this.scoped(ScopeKind::Soft, |this| this.handler(variable, handler)))?;
             Ok(this.node(NodeKind::TryCatch { body, handler, otherwise }))
         };
         match finalizer {
-            Some(finalizer) => {
-                self.try_finally(guarded, &Ast::expr(Head::ScopeBlock, [finalizer.clone()], Span::NONE), None)
-            }
+            Some(finalizer) => self.try_finally(
+                guarded,
+                &Ast::expr(Head::ScopeBlock, [finalizer.clone()], Span::NONE),
+                None,
+                present(&handler),
+            ),
             None => guarded(self),
         }
     }
@@ -331,18 +335,19 @@ impl<'a> Desugarer<'a> {
         body: impl FnOnce(&mut Self) -> Result<NodeId>,
         finalizer: &Ast,
         scope: Option<&Ast>,
+        has_handler: bool,
     ) -> Result<NodeId> {
         let scope = scope.map(|scope| self.expr(scope)).transpose()?;
         let has_finalizer = !matches!(finalizer.kind, Kind::Nothing);
-        let body = self.in_region(has_finalizer, body)?;
+        let body = self.in_region(has_finalizer && !has_handler, body)?;
         let finalizer = has_finalizer.then(|| self.in_region(false, |this| this.expr(finalizer))).transpose()?;
         Ok(self.node(NodeKind::TryFinally { body, finalizer, scope }))
     }
 
-    fn in_region(&mut self, has_finalizer: bool, build: impl FnOnce(&mut Self) -> Result<NodeId>) -> Result<NodeId> {
+    fn in_region(&mut self, forbids_goto: bool, build: impl FnOnce(&mut Self) -> Result<NodeId>) -> Result<NodeId> {
         let jumps = &mut self.frame.jumps;
         jumps.region_count += 1;
-        jumps.regions.push(Region { id: jumps.region_count, has_finalizer });
+        jumps.regions.push(Region { id: jumps.region_count, forbids_goto });
         let node = build(self)?;
         self.frame.jumps.regions.pop();
         Ok(node)

@@ -349,12 +349,9 @@ impl Desugarer<'_> {
             Some(ParameterType::Written(ty)) => self.expr(ty)?,
             Some(ParameterType::OfFunction(name)) => {
                 // The name is looked up where the definition stands: `T(x::T) where T` does not extend the variable.
-                let mut scope = self.scope;
-                while let (Some(_), Some(parent)) =
-                    (self.tree.scopes[scope].signature_of, self.tree.scopes[scope].parent)
-                {
-                    scope = parent;
-                }
+                let method = self.tree.scopes[self.scope].signature_of;
+                let mut scopes = std::iter::successors(Some(self.scope), |&scope| self.tree.scopes[scope].parent);
+                let scope = scopes.find(|&scope| self.tree.scopes[scope].signature_of != method).unwrap_or(self.scope);
                 let inner = std::mem::replace(&mut self.scope, scope);
                 let name = self.target(&name.clone().with_span(Span::NONE))?;
                 self.scope = inner;

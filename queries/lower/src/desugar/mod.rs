@@ -116,6 +116,7 @@ impl<'a> Desugarer<'a> {
             labels: Arena::new(),
             groups,
             temporaries: 0,
+            named_functions: Vec::new(),
             typed_targets: Vec::new(),
             forms: Vec::new(),
             is_thunk,
@@ -245,7 +246,7 @@ impl<'a> Desugarer<'a> {
                 self.try_block(body, variable, handler, rest)
             }
             (Head::TryFinally, [body, finalizer, scope @ ..]) if scope.len() <= 1 => {
-                self.try_finally(|this| this.expr(body), finalizer, scope.first())
+                self.try_finally(|this| this.expr(body), finalizer, scope.first(), false)
             }
             (Head::SymbolicLabel | Head::SymbolicGoto, [label]) => self.jump(head == Head::SymbolicLabel, label),
             (Head::ScopeBlock, [body]) => self.scoped(ScopeKind::Soft, |this| this.expr(body)),

@@ -132,6 +132,7 @@ impl Desugarer<'_> {
         details: Nodes,
         fields: Option<&[Field]>,
     ) -> Result<NodeId> {
+        self.introduce(header.global.name, header.name.span, Role::Global);
         let complete = self.with_type_variables(&header.variables, &mut Nodes::new(), |this, variables| {
             // Until the type is complete, its name is a local that holds the incomplete one.
             this.scoped(ScopeKind::Hard, |this| {

@@ -26,6 +26,18 @@ function direct_callers(log::Vector{Any})::Base.IdSet{Any}
     return direct
 end
 
+function shipped_instances()::Base.IdSet{Any}
+    instances = Base.IdSet{Any}()
+    Base.visit(Core.methodtable) do method::Method
+        for instance in Base.specializations(method)
+            ccall(:jl_object_in_image, UInt8, (Any,), instance) != 0 && push!(instances, instance)
+        end
+    end
+    return instances
+end
+
+# Taken first, since packages bring images of their own.
+const SHIPPED = shipped_instances()
 for instance in direct_callers(load(ARGS[1]))
-    ccall(:jl_object_in_image, UInt8, (Any,), instance) != 0 && println(instance.specTypes)
+    instance in SHIPPED && println(instance.specTypes)
 end

@@ -100,7 +100,9 @@ fn decide_by_parts(a: Ty, b: Ty) -> bool {
     match (*a.kind(), *b.kind()) {
         (TyKind::Union(members), _) => members.iter().all(|&member| subtype(member, b)),
         (_, TyKind::Union(members)) => {
-            members.iter().any(|&member| subtype(a, member)) || a.has(Flags::SPLITTABLE) && Solver::subtype(a, b)
+            members.contains(&a)
+                || members.iter().any(|&member| subtype(a, member))
+                || a.has(Flags::SPLITTABLE) && Solver::subtype(a, b)
         }
         (
             TyKind::Data { name: TypeName::TUPLE, params: left },

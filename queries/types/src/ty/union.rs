@@ -2,11 +2,16 @@
 
 use std::cmp::Ordering;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::Flags;
 use crate::memo::Memo;
 use crate::subtype::is_leaf;
 use crate::{Ty, TyKind, subtype};
+
+/// A longer union is normalized in less than quadratic time.
+const MAX_SHORT_LENGTH: usize = 32;
 
 impl Ty {
     /// `Union{parts...}`: flattened, sorted, and without members that others include.
@@ -22,20 +27,32 @@ impl Ty {
 }
 
 fn normalize(parts: &[Ty]) -> Ty {
-    let mut members = SmallVec::<[Ty; 8]>::new();
     let mut flat = SmallVec::<[Ty; 8]>::new();
     parts.iter().for_each(|&part| flatten(part, &mut flat));
-    for member in flat {
-        // Substitution can put a value where a type must stand; nothing has it as its type.
-        if member.as_value().is_none() && !members.iter().any(|&kept| is_included(member, kept)) {
-            members.retain(|kept| !is_included(*kept, member));
-            members.push(member);
+    let mut seen = FxHashSet::default();
+    let is_long = flat.len() > MAX_SHORT_LENGTH;
+    // Substitution can put a value where a type must stand; nothing has it as its type.
+    flat.retain(|member| member.as_value().is_none() && (!is_long || seen.insert(*member)));
+
+    // In a long union, which is mostly concrete, only the others are asked what they include.
+    let may_include =
+        |ty: Ty| !(is_long && ty.is_dispatch_element() && ty.has(Flags::RIGID) && ty.as_tuple().is_none());
+    let includers: SmallVec<[usize; 8]> = (0..flat.len()).filter(|&index| may_include(flat[index])).collect();
+    let mut members = SmallVec::<[Ty; 8]>::new();
+    for (index, &member) in flat.iter().enumerate() {
+        // Of equal members the first stays.
+        let hides = |&other: &usize| {
+            other != index && is_included(member, flat[other]) && (other < index || !is_included(flat[other], member))
+        };
+        if includers.iter().any(hides) {
+            continue;
         }
-    }
-    // The order is not transitive, which the sorts of `std` do not allow.
-    for end in 1..members.len() {
-        let misplaced = members[..end].iter().rev().take_while(|&&member| order(member, members[end]).is_gt()).count();
-        members[end - misplaced..=end].rotate_right(1);
+        // The order is not transitive, which the sorts of `std` do not allow.
+        let position = match is_long {
+            true => members.partition_point(|&earlier| order(earlier, member).is_le()),
+            false => members.iter().rposition(|&earlier| order(earlier, member).is_le()).map_or(0, |last| last + 1),
+        };
+        members.insert(position, member);
     }
     Ty::normalized_union(&members)
 }

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::path::Path;
 use std::process::Command;
 
-use expect_test::{Expect, expect};
+use expect_test::expect;
 use image::Image;
 use julienne_types::{
     Module, Symbol, Ty, TypeInfo, TypeName, equal, intersect, intersect_with_env, more_specific, subtype,
@@ -14,9 +14,7 @@ use crate::tally::{Tally, Verdict, compare_answers, compare_types};
 
 #[test]
 fn julias_subtype_tests() {
-    check(
-        &["subtype.jl"],
-        expect![[r#"
+    expect![[r#"
             intersect equal: 490
             intersect narrower: 34
             intersect only Julia's empty: 7
@@ -24,34 +22,33 @@ fn julias_subtype_tests() {
             intersect unrelated: 10
             intersect wider: 77
             subtype equal: 586
-        "#]],
-    );
+        "#]]
+    .assert_eq(&tally(&["subtype.jl"]));
+    if crate::scale() > 1 {
+        assert!(tally(&["subtype.jl", "with laws"]).ends_with("\nsubtype equal: 200049\n"));
+    }
 }
 
 #[test]
 fn julias_specificity_tests() {
-    check(
-        &["specificity.jl"],
-        expect![[r#"
+    expect![[r#"
         specific equal: 159
-    "#]],
-    );
+    "#]]
+    .assert_eq(&tally(&["specificity.jl"]));
 }
 
 #[test]
 fn real_method_signatures() {
-    check(
-        &["methods", "3"],
-        expect![[r#"
+    expect![[r#"
         match equal: 16395
         match narrower: 123
         match wider: 1
         specific equal: 16518
-    "#]],
-    );
+    "#]]
+    .assert_eq(&tally(&["methods", "3"]));
 }
 
-fn check(arguments: &[&str], expected: Expect) {
+fn tally(arguments: &[&str]) -> String {
     let mut tally = Tally::default();
     let recording = record(arguments);
     let mut nodes = Nodes::default();
@@ -69,7 +66,7 @@ fn check(arguments: &[&str], expected: Expect) {
         };
         tally.add(fields[0], (a, b), verdict);
     }
-    expected.assert_eq(&tally.to_string());
+    tally.to_string()
 }
 
 /// `julias` is the intersection and then the static parameters.

@@ -5,11 +5,9 @@ use julienne_types::{Ty, TyKind, TypeName, equal, intersect, intersect_with_env,
 
 use crate::read::ty;
 
-/// Set `JULIENNE_TEST_SCALE` for a longer run.
 fn for_each_pair(check: impl Fn(&mut Generator, Ty, Ty)) {
-    let scale: u64 = std::env::var("JULIENNE_TEST_SCALE").map_or(1, |scale| scale.parse().expect("a number"));
     let mut generator = Generator::new();
-    for seed in 0..5000 * scale {
+    for seed in 0..5000 * crate::scale() {
         generator.rng = Rng::with_seed(seed);
         let length = generator.rng.usize(1..=3);
         let (a, b) = (generator.signature(length), generator.signature(length));

@@ -26,6 +26,16 @@ fn many_unions_are_not_multiplied_out() {
 }
 
 #[test]
+fn a_long_union_is_normalized() {
+    let (val, others) = (ty("Val"), ["Int", "Real", "Val{7}", "Nothing"].map(ty));
+    let members: Vec<Ty> = (0..20_000).map(|number| val.instantiate(&[Ty::int(number)])).chain(others).collect();
+    let union = Ty::union(&members);
+    assert_eq!(union.members().len(), 20_002);
+    assert_eq!(union.members().last(), Some(&Ty::REAL));
+    assert_eq!(Ty::union(&[union, val]), ty("Union{Nothing, Real, Val}"));
+}
+
+#[test]
 fn nested_parameters_take_linear_time() {
     let var = new_var();
     let wrap = |inner| Ty::array(inner, 1);

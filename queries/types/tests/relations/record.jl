@@ -89,12 +89,12 @@ function rewrite(@nospecialize(code::Any))::Any
     return Expr(code.head, map(rewrite, code.args)...)
 end
 
-function record_tests(file::String)::Nothing
+function record_tests(file::String, with_laws::Bool)::Nothing
     tests = Module(:Tests)
     path = joinpath(Sys.BINDIR, Base.DATAROOTDIR, "julia", "test", file)
     for statement in Meta.parseall(read(path, String)).args
-        # These two repeat laws over all triples of some types, for minutes; `laws.rs` tests the same laws.
-        statement in (:(test_properties()), :(test_intersection_properties())) && continue
+        # These two repeat laws over all triples of some types, which takes a minute.
+        !with_laws && statement in (:(test_properties()), :(test_intersection_properties())) && continue
         try
             Core.eval(tests, rewrite(statement))
         catch
@@ -121,6 +121,6 @@ function record_methods(stride::Int)::Nothing
 end
 
 redirect_stdout(devnull) do
-    ARGS[2] == "methods" ? record_methods(parse(Int, ARGS[3])) : record_tests(ARGS[2])
+    ARGS[2] == "methods" ? record_methods(parse(Int, ARGS[3])) : record_tests(ARGS[2], "with laws" in ARGS)
 end
 close(OUTPUT)

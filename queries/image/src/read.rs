@@ -129,7 +129,8 @@ impl Image {
         for (&module, &index) in &image.module_numbers {
             let mut record = image.file.record(Table::Modules, index);
             let identity = ModuleIdentity { object_id: record.skip(4).wide(), build_id: record.wide() };
-            if record.flag() && module.identity().is_none() {
+            // A later version of a package takes over; a copy of an anonymous module does not.
+ if record.flag() && (module.package().is_some() || module.identity().is_none()) {
                 module.set_identity(identity);
             }
         }

@@ -13,3 +13,4 @@ end
 println()
 using Unicode: isequal_normalized
 println(isequal_normalized("é\u0323", "e\u0323\u0301"), isequal_normalized("É", "e"; casefold=true, stripmark=true))
+println(Meta.parse("1.5e3 + 2f0 - 0x1p-1").args, " ", Meta.parse("1e999"; raise=false).head)

@@ -86,6 +86,11 @@ impl Exporter {
         let separator = if cfg!(windows) { ";" } else { ":" };
         julia.env("JULIA_LOAD_PATH", if project.is_some() { format!("@{separator}@stdlib") } else { "@stdlib".into() });
         julia.env("JULIA_PROJECT", project.map_or(OsStr::new(""), Path::as_os_str)).env("OPENBLAS_NUM_THREADS", "1");
+        // A final empty entry stands for the depots that come with Julia, which hold the compiled stdlibs.
+        if let Some(mut depots) = cache::variable("JULIA_DEPOT_PATH").map(PathBuf::into_os_string) {
+            depots.push(separator);
+            julia.env("JULIA_DEPOT_PATH", depots);
+        }
 
         let task = self.progress.start(format!("Exporting {what} (once)"), true);
         let report = |line: &str| line.parse().into_iter().for_each(|percent: u32| task.report(percent.min(99)));

@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-pub(super) struct Cells<T, const CHUNK: usize = 32>(Box<[OnceLock<Box<[OnceLock<T>; CHUNK]>>]>);
+type Chunk<T, const SIZE: usize> = OnceLock<Box<[OnceLock<T>; SIZE]>>;
+
+pub(super) struct Cells<T, const CHUNK: usize = 32>(Box<[Chunk<T, CHUNK>]>);
 
 impl<T, const CHUNK: usize> Cells<T, CHUNK> {
     pub(super) fn new(count: u32) -> Self {
@@ -20,7 +22,7 @@ impl<T, const CHUNK: usize> Cells<T, CHUNK> {
     }
 
     #[inline(never)]
-    fn fill(chunk: &OnceLock<Box<[OnceLock<T>; CHUNK]>>, cell: usize, decode: impl FnOnce() -> T) -> &T {
+    fn fill(chunk: &Chunk<T, CHUNK>, cell: usize, decode: impl FnOnce() -> T) -> &T {
         let item = decode();
         chunk.get_or_init(|| Box::new([const { OnceLock::new() }; CHUNK]))[cell].get_or_init(|| item)
     }

@@ -36,7 +36,7 @@ fn seed(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
     doubles.iter_mut().for_each(|double| *double = *double & ((1 << 52) - 1) | 1f64.to_bits());
     // With the wrong parity the period would be shorter.
     let inner = (lung[0] ^ FIXED_POINT[0]) & PARITY[0] ^ (lung[1] ^ FIXED_POINT[1]) & PARITY[1];
-    lung[1] ^= u64::from(inner.count_ones() % 2 == 0);
+    lung[1] ^= u64::from(inner.count_ones().is_multiple_of(2));
     let index = (2 * LENGTH as u32).to_le_bytes();
     write(cx, args.word(0)?, state)?;
     cx.heap.write_bytes(args.word(0)? + 4 * WORDS as u64, &index).and(int(0))

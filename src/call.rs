@@ -64,6 +64,10 @@ fn signature_expression(call: &Ast) -> Result<Ast, String> {
         (Head::Curly, _) => Ok(call.clone()),
         (Head::Call, [callee, arguments @ ..]) => tuple_type(callee, arguments),
         (Head::Ref, arguments) => tuple_type(&base(sym!("getindex")), arguments),
+        (Head::Adjoint, arguments) => tuple_type(&base(sym!("adjoint")), arguments),
+        (Head::Dot, arguments @ [_, field]) if field.as_quoted_symbol().is_some() => {
+            tuple_type(&base(sym!("getproperty")), arguments)
+        }
         // Operators that the parser does not take for calls.
         (head @ (Head::Subtype | Head::Supertype), arguments) => tuple_type(&operator(head), arguments),
         (Head::Ampersand, [list]) if list.is(Head::Tuple) => tuple_type(&operator(Head::Ampersand), list.args()),
@@ -106,6 +110,10 @@ fn type_of(argument: &Ast) -> Ast {
     match argument.parts() {
         Some((Head::Decl, [.., ty])) => ty.clone(),
         Some((Head::Splat, [element])) if element.is(Head::Decl) => apply("Vararg", [type_of(element)]),
+        Some((Head::Splat, [values])) => {
+            let map = Ast::global_ref(GlobalRef::new(Module::BASE, sym!("map")), Span::NONE);
+            argument.with_args([Ast::call(map, [core("Typeof"), values.clone()], argument.span)])
+        }
         _ => Ast::call(core("Typeof"), [argument.clone()], argument.span),
     }
 }

@@ -18,7 +18,7 @@ mod reading;
 
 use std::collections::VecDeque;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use crossbeam_channel::Receiver;
 use lsp_server::{Connection, ErrorCode, Message, Request, RequestId, Response};
 use serde::de::DeserializeOwned;
@@ -59,7 +59,8 @@ impl From<String> for Refusal {
 
 pub fn run(settings: &Settings) -> Result<Status> {
     let (connection, threads) = Connection::stdio();
-    let (id, parameters) = connection.initialize_start()?;
+    let (id, parameters) =
+        connection.initialize_start().context("no `initialize` request came: this command is for editors")?;
     let abilities = Abilities::new(&parameters);
     connection.initialize_finish(id, capabilities::announce(&abilities))?;
     let client = Client::new(connection.sender.clone(), &abilities);
@@ -78,10 +79,10 @@ pub fn run(settings: &Settings) -> Result<Status> {
     };
     server.subscribe();
     // The connection hands over one message at a time, but the loop needs to see all that are waiting.
- let (forward, inbox) = crossbeam_channel::unbounded();
- let Connection { sender, receiver } = connection;
- std::thread::spawn(move || receiver.into_iter().try_for_each(|message| forward.send(message).ok()));
- let is_orderly = server.serve(&inbox);
+    let (forward, inbox) = crossbeam_channel::unbounded();
+    let Connection { sender, receiver } = connection;
+    std::thread::spawn(move || receiver.into_iter().try_for_each(|message| forward.send(message).ok()));
+    let is_orderly = server.serve(&inbox);
     client::disconnect();
     // The writer finishes once every sender is gone. The databases are left to the end of the process.
     let Server { projects, client, .. } = server;

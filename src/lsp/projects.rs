@@ -42,7 +42,7 @@ pub struct Project {
     pub config: Option<check::Config>,
     /// Whether the next check may take long.
     pub is_cold: bool,
-pub last_edit: LastEdit,
+    pub last_edit: LastEdit,
 }
 
 impl Project {
@@ -60,7 +60,7 @@ impl Projects {
         options.image.progress = image::Progress::Callback(client::report_export);
 
         options.logs_queries = true;
-Self { options, client, folders, loaded: Vec::new(), failed: Vec::new(), last_error: String::new() }
+        Self { options, client, folders, loaded: Vec::new(), failed: Vec::new(), last_error: String::new() }
     }
 
     /// Everything is loaded anew by the next [`Self::synchronize`].
@@ -142,7 +142,8 @@ Self { options, client, folders, loaded: Vec::new(), failed: Vec::new(), last_er
             cache: Cache::default(),
             findings: None,
             config: None,
-            is_cold: true, last_edit: LastEdit::default(),
+            is_cold: true,
+            last_edit: LastEdit::default(),
         })
     }
 
@@ -168,16 +169,15 @@ impl Project {
         };
         if !texts.iter().all(is_same) {
             self.last_edit.note(self.session.workspace(), &texts);
-// The log of queries is read only when an edit is replayed.
-self.session.db().take_executed();
-let update = self.session.workspace_mut().change_files(texts);
+            // The log of queries is read only when an edit is replayed.
+            self.session.db().take_executed();
+            let update = self.session.workspace_mut().change_files(texts);
             self.is_cold |= update.changes.len() > LARGE_EDIT;
             self.cache.forget();
             self.findings = None;
         }
     }
-
-    }
+}
 
 /// What a request about one document works with.
 pub struct Context<'a> {

@@ -61,6 +61,9 @@ fn calls_are_written_as_julia_prints_them() {
         "-(::Float32)",
         "1 < 2.0",
         "(1, 2)[1]",
+        "(1 + 2im).re",
+        "(::Float32)'",
+        "max((1, 2.0)...)",
         "keys(::@NamedTuple{area::Int64})",
     ];
     let folder = folder(&[("main.jl", SHAPES), ("calls.txt", &format!("\u{feff}# all\r\n\r\n{}", calls.join("\r\n")))]);

@@ -119,6 +119,16 @@ fn open_brackets_and_strings_stop_at_the_next_definition() {
 }
 
 #[test]
+fn each_unclosed_definition_is_reported_up_to_a_limit() {
+    let lines = |source: &str| {
+        let errors = syntax::parse_file(source, sym!("file")).1;
+        errors.iter().map(|error| source[..error.range.start().into()].matches('\n').count()).collect::<Vec<_>>()
+    };
+    assert_eq!(lines(&"function f()\n    1\n".repeat(3)), [0, 2, 4]);
+    assert!(lines(&"module M\nfunction f()\n    1\n".repeat(200)).len() <= syntax::MAX_ERRORS + 1);
+}
+
+#[test]
 fn mistakes_are_explained() {
     let source = "a ** b\nf (x)\nif a; else if b; end\n\"\\q\"\n'ab'\n1.+2\nconst c\nx ? y: z\n[1 2, 3]\n\"cost: $\"\n1e999\nok = 1\n";
     check_recovery(

@@ -24,8 +24,9 @@ pub struct Cache {
     trees: RefCell<FxHashMap<Symbol, (Arc<SourceFile>, Ast)>>,
     files: RefCell<FxHashMap<Symbol, Rc<FileCode>>>,
     reach: OnceCell<Reach>,
-/// Of precompiled modules, which are large and outlive edits.
-members: RefCell<FxHashMap<Module, Members>>, }
+    /// Of precompiled modules, which are large and outlive edits.
+    members: RefCell<FxHashMap<Module, Members>>,
+}
 
 /// The names in a module, each with whether it is exported.
 pub(crate) type Members = Rc<[(Symbol, bool)]>;
@@ -47,8 +48,9 @@ impl Cache {
 pub struct Analysis<'a> {
     pub(crate) workspace: &'a Workspace,
     cache: &'a Cache,
-/// Names that are visible here are shown without their module.
-viewpoint: Module, }
+    /// Names that are visible here are shown without their module.
+    viewpoint: Module,
+}
 
 pub(crate) struct FileCode {
     pub file: Arc<SourceFile>,
@@ -102,25 +104,32 @@ impl FileCode {
 
 impl<'a> Analysis<'a> {
     pub fn new(workspace: &'a Workspace, cache: &'a Cache) -> Self {
-        Self { workspace, cache, viewpoint: Module::MAIN } }
+        Self { workspace, cache, viewpoint: Module::MAIN }
+    }
 
-/// Shows types as they would be written at `position`.
-pub(crate) fn seen_from(self, position: Position) -> Self {
- Self { viewpoint: self.module_at(position.file, position.offset), ..self }
-}
+    /// Shows types as they would be written at `position`.
+    pub(crate) fn seen_from(self, position: Position) -> Self {
+        Self { viewpoint: self.module_at(position.file, position.offset), ..self }
+    }
 
     /// Does the work that the first answer about `file` would otherwise wait for.
     pub fn prepare(self, file: Symbol) {
         self.code(file);
         self.reach();
- world::module_usings(self.db(), Module::MAIN).iter().for_each(|&module| _ = self.members(module)); }
+        world::module_usings(self.db(), Module::MAIN).iter().for_each(|&module| _ = self.members(module));
+    }
 
-pub(crate) fn members(self, module: Module) -> Members {
-    let db = self.db();
-    let is_exported = |name| world::visibility(db, ir::Global::intern(GlobalRef { module, name })) == Visibility::Exported;
-    let read = || world::module_names(db, module).into_iter().map(|name| (name, is_exported(name))).collect();
-    if db.world().is_precompiled(module) { self.cache.members.borrow_mut().entry(module).or_insert_with(read).clone() } else { read() }
-}
+    pub(crate) fn members(self, module: Module) -> Members {
+        let db = self.db();
+        let is_exported =
+            |name| world::visibility(db, ir::Global::intern(GlobalRef { module, name })) == Visibility::Exported;
+        let read = || world::module_names(db, module).into_iter().map(|name| (name, is_exported(name))).collect();
+        if db.world().is_precompiled(module) {
+            self.cache.members.borrow_mut().entry(module).or_insert_with(read).clone()
+        } else {
+            read()
+        }
+    }
 
     pub(crate) fn db(self) -> &'a Database {
         self.workspace.db()
@@ -190,11 +199,7 @@ pub(crate) fn members(self, module: Module) -> Members {
             Code::Method(method) if world::method_def(self.db(), *method).generator.is_some() => Vec::new(),
             Code::Method(method) => {
                 let called = if method.signature.is_dispatch_tuple() { &[] } else { self.reach().frames(*method) };
-                if called.is_empty() {
-                    vec![declared_frame(self.db(), *method)]
-                } else {
-                    called.to_vec()
-                }
+                if called.is_empty() { vec![declared_frame(self.db(), *method)] } else { called.to_vec() }
             }
         })
     }
@@ -210,7 +215,7 @@ pub(crate) fn members(self, module: Module) -> Members {
         if found.iter().any(|(_, occurrence)| occurrence.is_write) {
             found.retain(|(_, occurrence)| occurrence.is_write);
         }
-let facts = found.into_iter().flat_map(|(unit, occurrence)| {
+        let facts = found.into_iter().flat_map(|(unit, occurrence)| {
             self.frames(unit).iter().filter_map(|frame| match occurrence.value {
                 ValueSite::Operand(index) => frame.operands.get(index as usize).copied(),
                 ValueSite::Stmt(id) => frame.stmts.get(ir::index_of(id)).map(|stmt| stmt.result),
@@ -279,11 +284,13 @@ pub(crate) fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator
     items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }
 
-pub(crate) fn declared_frame(db: &Database, method: Method) -> Arc<Inference> { infer::infer(db, Specialization::general(world::declared_instance(method), method.table)).clone()
+pub(crate) fn declared_frame(db: &Database, method: Method) -> Arc<Inference> {
+    infer::infer(db, Specialization::general(world::declared_instance(method), method.table)).clone()
 }
 
 /// Statements that define functions are many, and say nothing that their methods do not.
 fn statement_frame(db: &Database, statement: &Statement) -> Option<Arc<Inference>> {
     let defines = statement.body.stmts.values().any(|stmt| stmt.op == Op::DeclareFunction);
-    (!defines).then(|| Arc::new(infer::infer_thunk(db, statement.module, statement.body.clone())))
+    let root = || infer::root_instance(statement.module, Some(statement.body.clone()));
+    (!defines).then(|| infer::infer(db, Specialization::general(root(), ir::MethodTable::Global)).clone())
 }

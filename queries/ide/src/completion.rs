@@ -63,8 +63,9 @@ pub fn complete(workspace: &mut Workspace, cache: &mut Cache, position: Position
     // The placeholder also turns a keyword into the name that it may become: `for` may be the start of `format`.
     let name = &before[stem.len()..];
     let placeholder = if name.is_empty() || syntax::KEYWORDS.contains(&name) { "x" } else { "" };
-    let mut items =
-        with_finished_text(workspace, cache, position, placeholder, |analysis| analysis.seen_from(position).candidates(position, word))??;
+    let mut items = with_finished_text(workspace, cache, position, placeholder, |analysis| {
+        analysis.seen_from(position).candidates(position, word)
+    })??;
     items.sort_by_key(|item| !item.label.starts_with(word));
     Some(ending_in(word, items))
 }
@@ -74,14 +75,20 @@ impl Analysis<'_> {
         let code = self.code(position.file)?;
         let lowercase = word.to_lowercase();
         let fits = |name: &str| {
- let starts_alike = name.chars().flat_map(char::to_lowercase).zip(lowercase.chars()).next().is_none_or(|(a, b)| a == b);
- (starts_alike && is_subsequence(&lowercase, name) || name.contains(word)) && name.starts_with('@') == word.starts_with('@') && !name.contains('#') };
+            let starts_alike =
+                name.chars().flat_map(char::to_lowercase).zip(lowercase.chars()).next().is_none_or(|(a, b)| a == b);
+            (starts_alike && is_subsequence(&lowercase, name) || name.contains(word))
+                && name.starts_with('@') == word.starts_with('@')
+                && !name.contains('#')
+        };
         let module = self.module_at(position.file, position.offset);
         let around = ancestors_at(&code.tree, position.offset);
         let name = name_at(&code.tree, position.offset);
         let mut items = match name.map(|name| name.role) {
             Some(Role::Member(base)) => match self.module_named(&code, base) {
-                Some(owner) => self.globals(owner, self.members(owner).iter().map(|&(name, _)| name).collect(), word, &fits),
+                Some(owner) => {
+                    self.globals(owner, self.members(owner).iter().map(|&(name, _)| name).collect(), word, &fits)
+                }
                 None => self.fields(self.type_of(&code, base)?),
             },
             // In a comment or a string.
@@ -89,12 +96,13 @@ impl Analysis<'_> {
             _ => {
                 let mut items = self.keyword_arguments(&code, &around);
                 items.extend(self.locals(&code, position.offset));
-                
+
                 let phrases = ["true", "false", "where", "mutable struct", "abstract type", "primitive type", "public"];
                 items.extend(
-                    syntax::KEYWORDS.iter().chain(&phrases).map(|word| Completion::new(word, NameKind::Keyword, "")));
-items.extend(self.globals(module, self.visible_names(module), word, &fits));
-items
+                    syntax::KEYWORDS.iter().chain(&phrases).map(|word| Completion::new(word, NameKind::Keyword, "")),
+                );
+                items.extend(self.globals(module, self.visible_names(module), word, &fits));
+                items
             }
         };
         let mut seen = rustc_hash::FxHashSet::default();
@@ -132,15 +140,22 @@ items
     /// The module's own names, then those that the modules it uses export.
     fn visible_names(self, module: Module) -> Vec<Symbol> {
         let mut names = world::module_names(self.db(), module);
- for &used in world::module_usings(self.db(), module).iter().rev() {
-  names.extend(self.members(used).iter().filter(|(_, is_exported)| *is_exported).map(|&(name, _)| name)); }
- distinct(names)
+        for &used in world::module_usings(self.db(), module).iter().rev() {
+            names.extend(self.members(used).iter().filter(|(_, is_exported)| *is_exported).map(|&(name, _)| name));
+        }
+        distinct(names)
     }
 
-    fn globals(self, module: Module, mut names: Vec<Symbol>, word: &str, fits: &dyn Fn(&str) -> bool) -> Vec<Completion> {
+    fn globals(
+        self,
+        module: Module,
+        mut names: Vec<Symbol>,
+        word: &str,
+        fits: &dyn Fn(&str) -> bool,
+    ) -> Vec<Completion> {
         names.retain(|name| fits(name.as_str()) && !syntax::is_operator(name.as_str()));
         names.sort_by_key(|name| !name.as_str().starts_with(word));
-let defined = names.into_iter().filter_map(|name| {
+        let defined = names.into_iter().filter_map(|name| {
             let binding = self.binding(GlobalRef { module, name });
             let detail = binding.owner.module.name();
             (binding.kind != BindingKind::Undefined)

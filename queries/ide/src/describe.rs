@@ -32,8 +32,9 @@ impl Analysis<'_> {
         text.push('(');
         let mut arguments = Vec::new();
         // A macro also receives `__source__` and `__module__`.
- let first = if text.starts_with('@') { 3 } else { callee + 1 };
- for (index, &ty) in types.iter().enumerate().skip(first) { text += if index > first { ", " } else { "" };
+        let first = if text.starts_with('@') { 3 } else { callee + 1 };
+        for (index, &ty) in types.iter().enumerate().skip(first) {
+            text += if index > first { ", " } else { "" };
             let start = text.len();
             let name =
                 slots.get(index).filter(|_| index < def.argument_count as usize).map_or("", |slot| slot.name.as_str());

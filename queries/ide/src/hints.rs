@@ -57,7 +57,8 @@ impl Analysis<'_> {
             let kind =
                 if let ValueSite::Argument(_) = written.value { HintKind::Parameter } else { HintKind::Variable };
             let is_closure = |ty: &Ty| ty.name().is_some_and(|name| name.name().as_str().starts_with('#'));
-let says_nothing = if kind == HintKind::Parameter { types == [Ty::ANY] } else { types.iter().all(is_closure) };
+            let says_nothing =
+                if kind == HintKind::Parameter { types == [Ty::ANY] } else { types.iter().all(is_closure) };
             let is_wanted = !is_repeat && !says_nothing && name.call.is_none() && !is_annotated(code, name.range.end());
             is_wanted.then(|| self.hint(code.name(), name.range.end(), kind, &types)).flatten()
         };
@@ -67,7 +68,7 @@ let says_nothing = if kind == HintKind::Parameter { types == [Ty::ANY] } else { 
     fn hint(self, file: Symbol, offset: TextSize, kind: HintKind, types: &[Ty]) -> Option<Hint> {
         let stability = types.iter().map(|&ty| Stability::of(ty)).max()?;
         let here = self.seen_from(Position { file, offset });
-let text = format!("::{}", distinct(types.iter().map(|&ty| here.show(ty))).join(" | "));
+        let text = format!("::{}", distinct(types.iter().map(|&ty| here.show(ty))).join(" | "));
         Some(Hint { offset, kind, text, stability })
     }
 }

@@ -24,9 +24,10 @@ pub struct Hover {
 
 impl Analysis<'_> {
     pub fn hover(self, position: Position) -> Option<Hover> {
- self.seen_from(position).describe(position) }
+        self.seen_from(position).describe(position)
+    }
 
-fn describe(self, position: Position) -> Option<Hover> {
+    fn describe(self, position: Position) -> Option<Hover> {
         let code = self.code(position.file)?;
         let name = name_at(&code.tree, position.offset)?;
         let target = self.resolve(&code, &name);
@@ -95,11 +96,31 @@ fn describe(self, position: Position) -> Option<Hover> {
             types.extend(body.field_index(field).and_then(|index| body.field_types().get(index)));
         }
         let mut lines = listed(types.iter().map(|&ty| format!("{}::{}", name.symbol, self.show(ty))).collect());
+        if let (true, Some(Target::Local(declaration))) = (lines.is_empty(), target) {
+            lines = self.describe_static_parameter(code, name, declaration);
+        }
         let is_boxed = |referent| matches!(referent, Referent::Local { is_boxed_by_julia: true, .. });
         if code.occurrences_at(name.range).any(|(_, occurrence)| is_boxed(occurrence.referent)) {
             lines.push("# Julia keeps this captured variable in a Core.Box".into());
         }
         lines
+    }
+
+    /// Its value in each specialization, or its bounds where it is not known.
+    fn describe_static_parameter(self, code: &FileCode, name: &Name, declaration: TextRange) -> Vec<String> {
+        let values = code.occurrences_at(declaration).filter_map(|(unit, _)| {
+            let is_named = |variable: Ty| variable.as_var().is_some_and(|variable| variable.name == name.symbol);
+            let index = unit.method()?.signature.unionall_vars().position(is_named)?;
+            Some(
+                self.frames(unit)
+                    .iter()
+                    .filter_map(move |frame| frame.specialization.instance.static_params.get(index)),
+            )
+        });
+        let line = |&value: &Ty| {
+            if value.is_var() { self.show(value) } else { format!("{} = {}", name.symbol, self.show(value)) }
+        };
+        listed(distinct(values.flatten().map(line)))
     }
 
     pub(crate) fn describe_global(self, global: GlobalRef) -> Vec<String> {

@@ -3,6 +3,7 @@
 //! Positions are byte offsets into a file. Nothing here knows of the language server protocol.
 
 mod analysis;
+mod binders;
 mod completion;
 mod describe;
 mod hierarchy;

@@ -6,8 +6,8 @@ use text_size::{TextRange, TextSize};
 use types::{Const, GlobalRef, Module, Symbol, Ty, TypeName, Value};
 use world::BindingKind;
 
-use crate::Analysis;
 use crate::analysis::FileCode;
+use crate::{Analysis, binders};
 
 /// A name as written.
 #[derive(Clone, Copy)]
@@ -216,17 +216,29 @@ impl Analysis<'_> {
             (_, Some(Referent::Local { declaration, .. })) => Some(Target::Local(declaration)),
             (Role::Label, _) => None,
             (_, Some(Referent::Global(global))) => self.global(global.module, global.name),
-            (Role::Variable, None) => self.global(here(), undotted(name.symbol)),
+            (Role::Variable, None) => match binders::declaration(&code.tree, name.symbol, name.range) {
+                Some(declaration) => Some(Target::Local(declaration)),
+                None => self.global(here(), undotted(name.symbol)),
+            },
+            (Role::Imported { from: [], before: [] }, None) => {
+                self.global(self.package(name.symbol).unwrap_or_else(here), name.symbol)
+            }
             (Role::Imported { from, before }, None) => {
                 self.global(self.imported_module(here(), from.iter().chain(before))?, name.symbol)
             }
         }
     }
 
-    /// Where an import looks after `path`. A package's name is looked up in the importing module.
+    fn package(self, name: Symbol) -> Option<Module> {
+        let installed = world::images(self.db()).iter().flat_map(|image| image.packages()).map(|(_, module)| module);
+        self.workspace.top_modules().chain(installed).find(|module| module.name() == name)
+    }
+
+    /// Where an import looks after `path`.
     fn imported_module<'t>(self, here: Module, path: impl Iterator<Item = &'t Ast>) -> Option<Module> {
         path.enumerate().try_fold(here, |module, (index, part)| match part.as_symbol()? {
             dot if dot.as_str() == "." => Some(if index == 0 { module } else { module.parent().unwrap_or(module) }),
+            name if index == 0 => self.package(name).or_else(|| as_module(self.constant(module, name)?)),
             name => as_module(self.constant(module, name)?),
         })
     }

@@ -7,8 +7,8 @@ use types::{GlobalRef, Symbol, Ty, TypeName};
 
 use crate::analysis::{FileCode, distinct};
 use crate::names::{Name, Target, ancestors_at, declared_field, declared_name, name_at, names_in};
-use crate::reach::callees;
 use crate::outline::outline_of;
+use crate::reach::callees;
 use crate::{Analysis, NameKind, Position};
 
 impl Analysis<'_> {
@@ -110,11 +110,24 @@ impl Analysis<'_> {
             return Some(self.narrow_to_name(location));
         }
         let value = self.constant(global.module, global.name)?;
-        let place_of = |module| world::images(self.db()).iter().find_map(|image| image.module(module)).map(|info| info.location);
- if let types::Value::Module(module) = value.value() { return place_of(*module); }
- let owner = value.as_type().and_then(|ty| ty.unwrap_unionall().name()).filter(|name| name.name() == global.name).map_or(global.module, TypeName::module);
- let file = if owner == types::Module::CORE { Some(types::sym!("boot.jl")) } else { place_of(owner).map(|module| module.file) };
-if let Some(found) = file.and_then(|file| search_declaration(file, global.name)) { return Some(found); }
+        let place_of =
+            |module| world::images(self.db()).iter().find_map(|image| image.module(module)).map(|info| info.location);
+        if let types::Value::Module(module) = value.value() {
+            return place_of(*module);
+        }
+        let owner = value
+            .as_type()
+            .and_then(|ty| ty.unwrap_unionall().name())
+            .filter(|name| name.name() == global.name)
+            .map_or(global.module, TypeName::module);
+        let file = if owner == types::Module::CORE {
+            Some(types::sym!("boot.jl"))
+        } else {
+            place_of(owner).map(|module| module.file)
+        };
+        if let Some(found) = file.and_then(|file| search_declaration(file, global.name)) {
+            return Some(found);
+        }
         let name = value.as_type()?.unwrap_unionall().name()?;
         let constructors = self.methods_of(value, &[]).into_iter().filter(|&method| {
             let def = world::method_def(self.db(), method);
@@ -146,12 +159,17 @@ fn search_declaration(first: Symbol, name: Symbol) -> Option<Location> {
     let mut paths = std::iter::once(first.is_file().then(|| first.clone())?).chain(others);
     let openings = ["type", "struct", "const"].map(|keyword| format!("{keyword} {name}"));
     paths.find_map(|path| {
-        let text = std::fs::read_to_string(&path).ok().filter(|text| openings.iter().any(|opening| text.contains(opening)))?;
+        let text =
+            std::fs::read_to_string(&path).ok().filter(|text| openings.iter().any(|opening| text.contains(opening)))?;
         let file = Symbol::new(&path.to_string_lossy());
         let mut pending = outline_of(&text, &syntax::parse_file(&text, file).0);
         while let Some(item) = pending.pop() {
             if item.name == name.as_str() && matches!(item.kind, NameKind::Type | NameKind::Constant) {
-                return Some(Location { file, line: 1 + text[..item.name_range.start().into()].matches('\n').count() as u32, range: None });
+                return Some(Location {
+                    file,
+                    line: 1 + text[..item.name_range.start().into()].matches('\n').count() as u32,
+                    range: None,
+                });
             }
             pending.extend(item.children);
         }

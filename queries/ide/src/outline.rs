@@ -22,7 +22,7 @@ pub struct OutlineItem {
 impl<'a> Analysis<'a> {
     pub fn outline(self, file: Symbol) -> Vec<OutlineItem> {
         self.workspace.file(file).map_or_else(Vec::new, |file| outline_of(&file.text, &self.tree(file)))
-}
+    }
 
     /// The definitions in all files whose names hold the letters of `query` in order, shortest first.
     pub fn search(self, query: &str) -> Vec<(Symbol, OutlineItem)> {
@@ -84,7 +84,11 @@ pub(crate) fn call_in(mut signature: &Ast) -> Option<&Ast> {
     signature.is(Head::Call).then_some(signature)
 }
 
-pub(crate) fn outline_of(text: &str, tree: &Ast) -> Vec<OutlineItem> { let mut items = Vec::new(); collect(text, tree, &mut items); items }
+pub(crate) fn outline_of(text: &str, tree: &Ast) -> Vec<OutlineItem> {
+    let mut items = Vec::new();
+    collect(text, tree, &mut items);
+    items
+}
 
 fn collect(text: &str, node: &Ast, items: &mut Vec<OutlineItem>) {
     let written = |ast: &Ast| text[ast.span.range].split_whitespace().collect::<Vec<_>>().join(" ");

@@ -26,9 +26,8 @@ impl Reach {
             for callee in caller.stmts.iter().flat_map(|stmt| callees(&stmt.info)) {
                 let instance = callee.instance;
                 let is_own = instance.method.origin == MethodOrigin::Source;
-                let is_wanted = is_own || holds_source_function(db, instance.signature, FUNCTION_DEPTH);
-                if !is_wanted || matches!(callee.target, Target::Enclosing | Target::Skipped) || !seen.insert(instance)
-                {
+                let is_new = !matches!(callee.target, Target::Enclosing | Target::Skipped) && seen.insert(instance);
+                if !is_new || !(is_own || holds_source_function(db, instance.signature, FUNCTION_DEPTH)) {
                     continue;
                 }
                 let frame = match &callee.target {

@@ -61,32 +61,19 @@ impl Analysis<'_> {
         let in_keywords = arguments
             .iter()
             .any(|keywords| keywords.is(Head::Parameters) && keywords.span.range.start() < position.offset);
-        let signatures = methods.into_iter().map(|method| {
+        let takes_more = |method| {
+            let def = world::method_def(self.db(), method);
+            def.is_vararg || def.argument_count as usize > finished.len() + 1
+        };
+        methods.sort_by_key(|&method| !takes_more(method));
+        let signatures = methods.into_iter().take(MAX_SIGNATURES).map(|method| {
             let (label, def) = (self.label(method, method.signature), world::method_def(self.db(), method));
             let last = label.arguments.len().checked_sub(1);
-            let active = if def.is_vararg {
-                last.min(Some(finished.len()))
-            } else {
-                last.and(Some(finished.len())).filter(|&at| Some(at) <= last)
-            };
-            (
-                method,
-                Signature {
-                    label: label.text,
-                    arguments: label.arguments,
-                    active: active.filter(|_| !in_keywords),
-                    docstring: None,
-                },
-            )
-        });
-        let mut signatures: Vec<_> = signatures.collect();
-        signatures.sort_by_key(|(_, signature)| signature.active.is_none());
-        signatures.truncate(MAX_SIGNATURES);
-        for (method, signature) in &mut signatures {
-            let def = world::method_def(self.db(), *method);
+            let active = last.min(Some(finished.len())).filter(|_| takes_more(method) && !in_keywords);
             let owner = self.binding(GlobalRef { module: def.module, name: def.name }).owner;
-            signature.docstring = self.method_docstrings(owner, &[*method]).into_iter().next();
-        }
-        Some(SignatureHelp { signatures: signatures.into_iter().map(|(_, signature)| signature).collect() })
+            let docstring = self.method_docstrings(owner, &[method]).into_iter().next();
+            Signature { label: label.text, arguments: label.arguments, active, docstring }
+        });
+        Some(SignatureHelp { signatures: signatures.collect() })
     }
 }

@@ -211,6 +211,28 @@ fn rename_keeps_the_meaning_or_refuses() {
 }
 
 #[test]
+fn templates_imports_and_static_parameters_are_resolved() {
+    let (_folder, mut editor) = shop();
+    let source = "using Base.Iterators: flatten\nscale = 2\nfor name in (:a, :b)\n    @eval $name(scale, x) = scale * x\nend\n\
+                  width(::Vector{T}) where {T<:Real} = sizeof(T) * scale\nuse() = width([0x1])\n";
+    editor.open_with("untitled:1", source);
+    let mut rename = editor.at("untitled:1", "sc‸ale = 2");
+    rename["newName"] = "factor".into();
+    assert_eq!(
+        edits(&editor.ask("textDocument/rename", rename)),
+        r#"untitled:1:1:0-5 "factor", untitled:1:5:49-54 "factor""#
+    );
+    let local = editor.ask("textDocument/definition", editor.at("untitled:1", "= sc‸ale * x"));
+    assert_eq!(span(&local[0]["range"]), "3:16-21");
+    for (place, expected) in
+        [("{‸T<:", "T = UInt8"), ("fla‸tten", "flatten(itr)"), ("Itera‸tors", "module Base.Iterators")]
+    {
+        let hover = editor.ask("textDocument/hover", editor.at("untitled:1", place));
+        assert!(text(&hover["contents"]["value"]).contains(expected), "{hover}");
+    }
+}
+
+#[test]
 fn inlay_hints_show_the_specializations_that_are_called() {
     let (_folder, mut editor) = shop();
     let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": 99, "character": 0 } });

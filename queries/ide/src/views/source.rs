@@ -97,8 +97,11 @@ impl Analysis<'_> {
         let mut frames = vec![root.clone()];
         if own.origin == MethodOrigin::Source {
             let is_closure = |method| self.method_location(method) != self.method_location(own);
-let parts = self.workspace.methods().into_iter().filter(|&method| is_part(method));
-            frames.extend(parts.flat_map(|method| match reach.frames(method) { [] if is_closure(method) => vec![declared_frame(self.db(), method)], called => called.to_vec() }));
+            let parts = self.workspace.methods().into_iter().filter(|&method| is_part(method));
+            frames.extend(parts.flat_map(|method| match reach.frames(method) {
+                [] if is_closure(method) => vec![declared_frame(self.db(), method)],
+                called => called.to_vec(),
+            }));
             return frames;
         }
         let mut next = 0;

@@ -5,7 +5,7 @@
 //! one definition, however far the parser ran looking for it.
 
 use super::strings::indentation;
-use super::{Context, Failure, Parsed, Parser, range};
+use super::{Failure, Parsed, Parser, range};
 use crate::lexer::{Bracket, Keyword, Tok, Token, block_comment_length, token_at};
 use crate::operator::Role;
 use crate::{Ast, Extent, Head, Kind, MAX_ERRORS, SyntaxError};
@@ -140,7 +140,8 @@ impl Parser<'_> {
     /// The last statement that by its layout should have ended earlier, and where it starts after its docstring.
     /// The contents of `if` and `begin` are often not indented, so those are suspected only at the very end.
     fn swallower(&self, statements: &[Ast]) -> Option<(usize, usize)> {
-        let mut since_error = statements.iter().enumerate().rev().take_while(|(_, statement)| !statement.is(Head::Error));
+        let mut since_error =
+            statements.iter().enumerate().rev().take_while(|(_, statement)| !statement.is(Head::Error));
         since_error.find_map(|(index, statement)| {
             let subject = match statement.args_of(Head::MacroCall) {
                 Some([Ast { kind: Kind::GlobalRef(_), .. }, _, _, documented]) => documented,
@@ -154,18 +155,15 @@ impl Parser<'_> {
     }
 
     /// Records the error of the statement at `start`, and moves to the next statement.
-    fn recover(&mut self, mut failure: Failure, start: usize) -> Ast {
-        let resume = if self.errors.len() + 1 < MAX_ERRORS { self.next_item(self.item_start) } else { self.text.len() };
-        let overran = usize::from(failure.error.range.start()) >= resume || self.token.kind == Tok::EndOfInput;
-        if let Some(opener) = failure.unclosed.filter(|opener| overran && opener.start < resume) {
-            failure = self.outdented_block(resume).unwrap_or_else(|| self.unclosed(opener));
-        }
-        // A stray closer is most likely left over from the error before.
-        let is_echo = !self.errors.is_empty() && self.is_closer(token_at(self.text, start).kind);
-        if !is_echo {
-            self.errors.push(failure.error);
-        }
-        if self.errors.len() == MAX_ERRORS && resume == self.text.len() {
+    fn recover(&mut self, failure: Failure, start: usize) -> Ast {
+        let mut resume = self.text.len();
+        if self.errors.len() < MAX_ERRORS {
+            resume = self.next_item(self.item_start);
+            // A stray closer is most likely left over from the error before.
+            if self.errors.is_empty() || !self.is_closer(token_at(self.text, start).kind) {
+                self.errors.push(self.blame(failure, resume).error);
+            }
+        } else if self.errors.len() == MAX_ERRORS {
             let message = format!("the rest of the file is skipped after {MAX_ERRORS} syntax errors");
             self.errors.push(SyntaxError { range: range(resume, resume), message });
         }
@@ -173,15 +171,17 @@ impl Parser<'_> {
         Ast::expr(Head::Error, [], self.span(start, start + self.text[start..resume].trim_end().len()))
     }
 
-    /// Parses the statement again to find a block in it whose `end` is indented less than its keyword.
-    fn outdented_block(&self, resume: usize) -> Option<Failure> {
-        let mut parser = Parser::new(&self.text[..resume], self.item_start, self.file, 1).ok()?;
-        parser.checks_indentation = true;
-        if self.checks_indentation || matches!(parser.token.kind, Tok::Keyword(Keyword::Module | Keyword::Baremodule)) {
-            return None;
+    /// Where the parser ran past `resume` in search of a closer, the fault is the opener that lacks one. To find it,
+    /// the statement is parsed again alone, and an `end` that is indented less than its keyword does not count.
+    fn blame(&self, failure: Failure, resume: usize) -> Failure {
+        let is_past = |opener: Token| opener.start < resume && usize::from(failure.error.range.start()) >= resume;
+        if self.checks_indentation || !(self.token.kind == Tok::EndOfInput || failure.unclosed.is_some_and(is_past)) {
+            return failure;
         }
-        let opener = parser.within(Context::BLOCK, Parser::statement).err()?.unclosed?;
-        Some(self.unclosed(opener))
+        let again = Parser::new(&self.text[..resume], self.item_start, self.file, 1)
+            .ok()
+            .and_then(|parser| Parser { checks_indentation: true, ..parser }.statement().err()?.unclosed);
+        again.or(failure.unclosed).map_or(failure, |opener| self.unclosed(opener))
     }
 
     pub(super) fn is_outdented_from(&self, opener: Token) -> bool {

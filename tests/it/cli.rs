@@ -84,6 +84,9 @@ fn calls_are_written_as_julia_prints_them() {
         -(::Float32) -> Float32
         1 < 2.0 -> Bool
         (1, 2)[1] -> Int64
+        (1 + 2im).re -> Int64
+        (::Float32)' -> Float32
+        max((1, 2.0)...) -> Float64
         keys(::@NamedTuple{area::Int64}) -> Tuple{Symbol}
         exit 0
     "#]]
@@ -97,14 +100,14 @@ fn a_bad_call_costs_only_its_own_answer() {
         "",
         &[&["infer", "--format", "json"], calls.as_flattened()].concat(),
         expect![[r#"
-        {"call":"sin(::Int64","error":"syntax error at column 12: expected `,` or `)`, but the input ends"}
-        {"call":"sine(1)","error":"UndefVarError: `sine` not defined in `Main`\nSuggestion: check for spelling errors or missing imports."}
-        {"call":"sin(::3)","error":"`3` is not a type"}
-        {"call":"42","error":"expected a call such as `sum(::Vector{Float64})`, or a signature `Tuple{typeof(f), …}`"}
-        {"call":"sin(; 1)","error":"a keyword argument is written `name::Type` or `name = value`"}
-        {"call":"identity(\"\\\"\")","return_type":"String","effects":"(+c,+e,+n,+t,+s,+m,+u,+o,+r)"}
-        exit 1
-    "#]],
+            {"call":"sin(::Int64","error":"syntax error at column 12: expected `,` or `)`, but the input ends"}
+            {"call":"sine(1)","error":"UndefVarError: `sine` not defined in `Main`"}
+            {"call":"sin(::3)","error":"`3` is not a type"}
+            {"call":"42","error":"expected a call such as `sum(::Vector{Float64})`, or a signature `Tuple{typeof(f), …}`"}
+            {"call":"sin(; 1)","error":"a keyword argument is written `name::Type` or `name = value`"}
+            {"call":"identity(\"\\\"\")","return_type":"String","effects":"(+c,+e,+n,+t,+s,+m,+u,+o,+r)"}
+            exit 1
+        "#]],
     );
 }
 
@@ -254,14 +257,15 @@ fn a_program_prints_and_its_exception_sets_the_status() {
         "print(\"before\\n\")\nerror(\"stop\")\nprint(\"after\")\n",
         &["run", "main.jl"],
         expect![[r#"
-        before
-        ! error: stop
-        !  --> main.jl:2:1
-        !   |
-        ! 2 | error("stop")
-        !   | ^^^^^^^^^^^^^
-        exit 1
-    "#]],
+            before
+            ! error: stop
+            !  --> main.jl:2:1
+            !   |
+            ! 2 | error("stop")
+            !   | ^^^^^^^^^^^^^
+            !   in error(::String) at error.jl:44
+            exit 1
+        "#]],
     );
 }
 

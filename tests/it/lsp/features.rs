@@ -397,11 +397,11 @@ fn signature_help_narrows_with_the_arguments() {
         &texts,
         show,
         expect![[r#"
-        "f() = gross(‸": gross(price::Real) at 0, gross(item::Item) at 0
-        "g(a::Int, b) = 1\ng(a::String, c) = 2\nfunction f()\n    s = \"\"\n    g(s, ‸\nend": g(a::String, c) at 1
-        "f() = total(‸)": total(items::Vector{Item}; discount) at 0
-        "f() = 1‸": nothing
-    "#]],
+            "f() = gross(‸": gross(item::Item) at 0, gross(price::Real) at 0
+            "g(a::Int, b) = 1\ng(a::String, c) = 2\nfunction f()\n    s = \"\"\n    g(s, ‸\nend": g(a::String, c) at 1
+            "f() = total(‸)": total(items::Vector{Item}; discount) at 0
+            "f() = 1‸": nothing
+        "#]],
     );
 }
 

@@ -143,10 +143,8 @@ impl<'a> Taint<'a> {
                 }
                 match block.exit {
                     Exit::Return(value) if self.holds(value) => return false,
-                    Exit::Branch { condition, .. } if self.holds(condition) => {
-                        if !self.terminates || !is_bool(function.fact_of(condition)) || !self.rejoins(block_id) {
-                            return false;
-                        }
+                    Exit::Branch { condition, .. } if self.holds(condition) && !self.is_harmless(block_id, condition) => {
+                        return false;
                     }
                     _ => {}
                 }
@@ -159,6 +157,11 @@ impl<'a> Taint<'a> {
 
     fn holds(&self, value: Value) -> bool {
         value.as_inst().is_some_and(|id| self.is_tainted[index_of(id)])
+    }
+
+    /// Whether a branch on a tainted condition leaves open only what some phis hold.
+    fn is_harmless(&mut self, branch: BlockId, condition: Value) -> bool {
+        self.terminates && is_bool(self.function.fact_of(condition)) && self.rejoins(branch)
     }
 
     /// Whether both sides of a branch meet again without throwing or looping. Taints the phis up to there.

@@ -161,10 +161,12 @@ impl Finisher {
             Kind::Pi => function.is_stale |= inst.flags.contains(Flags::STALE),
             _ => {}
         }
-        function.operands.extend(operands.iter().map(|&value| match graph.resolve(value) {
-            Value::Inst(id) => self.places[index_of(id)],
-            value => value,
-        }));
+        for &value in operands {
+            function.operands.push(match graph.resolve(value) {
+                Value::Inst(id) => self.places[index_of(id)],
+                value => value,
+            });
+        }
         function.insts.alloc(inst);
     }
 }

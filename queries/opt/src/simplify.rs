@@ -26,7 +26,8 @@ pub(crate) fn simplify(graph: &mut Graph, lifter: &mut Lifter) {
         let is_later = |block, from| graph.flow.position(from) >= graph.flow.position(block);
         let heads_loop =
             |&block: &BlockId| graph.flow.predecessors(block).last().is_some_and(|&it| is_later(block, it));
-        if !has_changed_loop && !(has_cut_edge && graph.flow.order().iter().any(heads_loop)) {
+        let may_have_cut_loop = has_cut_edge && graph.flow.order().iter().any(heads_loop);
+        if !has_changed_loop && !may_have_cut_loop {
             return;
         }
     }

@@ -82,7 +82,7 @@ fn compare_programs(seeds: std::ops::Range<u64>, reference: impl Fn(&Path) -> St
     let path = folder.path().join("programs.jl");
     std::fs::write(&path, generator::PRELUDE.to_owned() + &seeds.clone().map(generator::program).collect::<String>())
         .unwrap();
-    let (expected, optimized) = (reference(&path), output(&path, true));
+    let (optimized, expected) = (output(&path, true), reference(&path));
     assert_eq!([expected.lines().count(), optimized.lines().count()], [seeds.clone().count(); 2]);
     for ((seed, expected), optimized) in seeds.zip(expected.lines()).zip(optimized.lines()) {
         assert_eq!(optimized, expected, "in:\n{}", generator::program(seed));

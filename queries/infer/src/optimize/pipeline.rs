@@ -51,6 +51,8 @@ pub(super) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(crate::frame::STACK_RED_ZONE, crate::frame::STACK_GROWTH, work)
 }
 
+type Answer<'db> = (Specialization, &'db Option<Arc<Function>>);
+
 /// Fetches the code of the callees that call info names.
 struct Source<'db> {
     db: &'db dyn Db,
@@ -59,7 +61,7 @@ struct Source<'db> {
     frames: FxHashMap<*const Inference, Option<Arc<Function>>>,
     private: Vec<Instance>,
     /// Answers of this very execution, whose edges it therefore has. Long functions repeat their callees.
-    recent: [Option<(Specialization, &'db Option<Arc<Function>>)>; RECENT],
+    recent: [Option<Answer<'db>>; RECENT],
 }
 
 impl Callees for Source<'_> {

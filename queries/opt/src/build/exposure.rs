@@ -51,9 +51,7 @@ impl Builder<'_> {
         }
         self.seen_allocations = self.graph.allocations.len();
         let is_local = |ty| self.untyped_cells.contains(&ty);
-        !self.untyped_cells.is_empty()
-            && operands
-                .iter()
-                .any(|&it| it.as_inst().is_some() && holds(self.graph.type_of(it), MAX_WRAPPERS, &is_local))
+        let may_hold = |value| self.graph.type_of(value).members().iter().any(|&ty| holds(ty, MAX_WRAPPERS, &is_local));
+        !self.untyped_cells.is_empty() && operands.iter().any(|&value| value.as_inst().is_some() && may_hold(value))
     }
 }

@@ -52,7 +52,8 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<Status> {
 /// What the `julia` program does around a script, as files of their own.
 /// The hooks in the image belong to the process that exported it.
 const BEFORE: (&str, &str) = ("<startup>", "Base.empty!(Base.atexit_hooks)");
-const MAIN: (&str, &str) = ("<main>", "Base.should_use_main_entrypoint() && Base.exit(Base.something(main(Base.ARGS), 0))");
+const MAIN: (&str, &str) =
+    ("<main>", "Base.should_use_main_entrypoint() && Base.exit(Base.something(main(Base.ARGS), 0))");
 const AFTER: (&str, &str) = ("<exit>", "Base.isempty(Base.atexit_hooks) || Base._atexit(Base.Cint(0))");
 
 fn run_file(session: &mut Session, path: &Path) -> Result<Status> {

@@ -145,13 +145,26 @@ fn text_shows_the_source_the_likely_fix_and_the_calls() {
                     funds(::Account) at bank.jl:6
                     getproperty(::Account, ::Symbol) at bank.jl:4
 
-        error[undefined-name]: threw UndefVarError
-         --> bank.jl:5:1
+        error[bad-keyword]: `deposit` has no keyword `ntoe`; did you mean `note`?
+         --> bank.jl:7:26
           |
-        5 | deposit(account::Account, amount::Float64; note = "") = Account(account.balance + amount)
-          | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+        7 | typo(account::Account) = deposit(account, 1.0; ntoe = "rent")
+          |                          ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+          |
+          = note: its keywords are `note`
+          = note: the calls that lead there:
+                    deposit(::Account, ::Float64; ntoe::String) at bank.jl:7
 
-        2 errors, 0 warnings in 6 methods of 1 file
+        error[no-method]: no method matches `deposit(::Account, ::Int64)`
+         --> bank.jl:8:27
+          |
+        8 | whole(account::Account) = deposit(account, 1)
+          |                           ^^^^^^^^^^^^^^^^^^^
+          |
+          = note: the closest methods are:
+                    deposit(::Account, ::Float64) at bank.jl:5
+
+        3 errors, 0 warnings in 9 methods of 1 file
         status 1
     "#]]
     .assert_eq(&Project::new(&[("bank.jl", BANK)]).check(&[]));
@@ -161,15 +174,16 @@ fn text_shows_the_source_the_likely_fix_and_the_calls() {
 fn machine_formats_keep_the_users_text_as_text() {
     let project = Project::new(&[("a b,é.jl", "\u{feff}é() = 1\r\nf() = é() + var\"x\\\"%y\"\r\n")]);
     expect![[r#"
-        ::error file=a b%2Cé.jl,line=2,endLine=2,col=13,endColumn=23,title=undefined-name::`x"%25y` is not defined in `Main`
+        ::error file=a b%2Cé.jl,line=2,endLine=2,col=13,endColumn=23,title=undefined-name::`x"%25y` is not defined
         1 error, 0 warnings in 2 methods of 1 file
         status 1
-    "#]].assert_eq(&project.check(&["--format", "github"]));
+    "#]]
+    .assert_eq(&project.check(&["--format", "github"]));
     let json = project.check(&["--format", "json"]);
-    expect![[r#"{"file":"a b,é.jl","line":2,"column":13,"end_line":2,"end_column":23,"code":"undefined-name","severity":"error","message":"`x\"%y` is not defined in `Main`","notes":[],"trace":[]}"#]].assert_eq(json.lines().next().unwrap());
+    expect![[r#"{"file":"a b,é.jl","line":2,"column":13,"end_line":2,"end_column":23,"code":"undefined-name","severity":"error","message":"`x\"%y` is not defined","notes":[],"trace":[]}"#]].assert_eq(json.lines().next().unwrap());
     let log: serde_json::Value =
         serde_json::from_str(project.check(&["--format", "sarif"]).lines().next().unwrap()).unwrap();
-    expect![[r#"[{"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"a%20b%2C%C3%A9.jl"},"region":{"endColumn":23,"endLine":2,"startColumn":13,"startLine":2}}}],"message":{"text":"`x\"%y` is not defined in `Main`"},"ruleId":"undefined-name"}]"#]].assert_eq(&log["runs"][0]["results"].to_string());
+    expect![[r#"[{"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"a%20b%2C%C3%A9.jl"},"region":{"endColumn":23,"endLine":2,"startColumn":13,"startLine":2}}}],"message":{"text":"`x\"%y` is not defined"},"ruleId":"undefined-name"}]"#]].assert_eq(&log["runs"][0]["results"].to_string());
 }
 
 #[test]
@@ -191,11 +205,10 @@ e() = 1 ? 2 : 3
         ("julienne.toml", settings),
     ]);
     expect![[r#"
-        a.jl:1:7: error[no-method]: no method matches `+(::typeof(one), ::Any)`
-        a.jl:4:7: warning[undefined-name]: `missing_c` is not defined in `Main.a.jl`; did you mean `missing`?
+        a.jl:4:7: warning[undefined-name]: `missing_c` is not defined
         a.jl:6:7: info[non-boolean]: a condition must be a `Bool`, not `Int64`
-        1 error, 1 warning in 7 methods of 3 files
-        status 1
+        0 errors, 1 warning in 7 methods of 3 files
+        status 0
     "#]]
     .assert_eq(&project.check(&["--format", "short"]));
     assert!(project.check(&["--deny-warnings"]).ends_with("status 1\n"));
@@ -221,7 +234,7 @@ fn a_baseline_hides_old_reports_wherever_they_move() {
     .assert_eq(&project.check(&["--baseline", "known.jsonl", "--write-baseline"]));
     project.write("a.jl", "new() = missing_name\n\nold() = missing_name\n");
     expect![[r#"
-        a.jl:1:9: error[undefined-name]: `missing_name` is not defined in `Main`
+        a.jl:1:9: error[undefined-name]: `missing_name` is not defined
         1 error, 0 warnings in 2 methods of 1 file
         status 1
     "#]]

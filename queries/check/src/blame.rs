@@ -49,7 +49,11 @@ struct Search<'db> {
 
 impl Search<'_> {
     fn site(&mut self, caller: &Inference, site: Site<'_>, depth: usize) -> Option<Cause> {
-        if site.callees.is_empty() {
+        // Methods on `Type{Union{}}` exist only to settle ambiguities, and often take any number of arguments.
+        let is_placeholder =
+            |callee: &Callee| callee.instance.method.signature.unwrap_unionall().params().contains(&Ty::TYPE_OF_BOTTOM);
+        let asks_for_bottom = site.split.signature.params().contains(&Ty::TYPE_OF_BOTTOM);
+        if site.callees.iter().all(|callee| is_placeholder(callee) && !asks_for_bottom) {
             return fault::of_lookup(self.db, caller.specialization.table, site.split).map(Cause::from);
         }
         let mut causes = site.callees.iter().map(|callee| self.callee(caller, site, callee, depth));

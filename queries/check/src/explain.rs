@@ -119,7 +119,9 @@ impl Explainer<'_> {
                     self.show(got)
                 )
             }
-            Fault::UndefinedGlobal { global, .. } if world::resolve_global(self.0, global).kind == BindingKind::Ambiguous => {
+            Fault::UndefinedGlobal { global, .. }
+                if world::resolve_global(self.0, global).kind == BindingKind::Ambiguous =>
+            {
                 format!(
                     "`{}` is exported by several modules that `{}` uses, so it must be qualified",
                     global.name, global.module
@@ -129,7 +131,7 @@ impl Explainer<'_> {
                 let locals = body.slots.iter().map(|slot| slot.name).filter(|_| !is_qualified);
                 let suggestion = suggest(global.name, &mut locals.chain(self.visible_names(global)));
                 let place = if is_qualified { format!(" in `{}`", global.module) } else { String::new() };
-format!("`{}` is not defined{place}{suggestion}", global.name)
+                format!("`{}` is not defined{place}{suggestion}", global.name)
             }
             Fault::UndefinedLocal(slot) if is_certain => {
                 format!("`{}` is read before it is assigned", body.slots[slot.index()].name)
@@ -259,7 +261,7 @@ fn quoted(names: &[Symbol]) -> String {
 /// How many edits make `wrong` into `right`, if it is few enough for a slip of the hand.
 fn distance(wrong: Symbol, right: Symbol) -> Option<usize> {
     let (wrong, right) = (wrong.as_str(), right.as_str());
-    let allowed = [3, 7].into_iter().filter(|&length| wrong.chars().count() >= length).count();
+    let allowed = [3, 10].into_iter().filter(|&length| wrong.chars().count() >= length).count();
     if wrong == right || right.contains('#') || wrong.len().abs_diff(right.len()) > 2 * allowed {
         return None;
     }

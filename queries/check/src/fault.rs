@@ -129,6 +129,11 @@ pub(crate) fn of_builtin(inference: &Inference, at: usize) -> Option<Fault> {
             let mut fields = lattice::instance_of(ty, true).ty.field_types().iter().zip(values);
             return fields.find_map(|(&expected, &value)| mismatch(value, expected));
         }
+        (Op::Call, &[Fact::Const(function), ref arguments @ ..])
+            if function.as_builtin().is_some_and(|builtin| !lattice::accepts_count(builtin, arguments.len())) =>
+        {
+            return Some(Fault::NoMethod(lattice::signature_of(operands)));
+        }
         _ => {}
     }
     match standard_call(inference, at)? {
@@ -140,10 +145,42 @@ pub(crate) fn of_builtin(inference: &Inference, at: usize) -> Option<Fault> {
         }
         ("isa", &[_, ty]) => mismatch(ty, Ty::TYPE),
         ("<:", &[lower, upper]) => mismatch(lower, Ty::TYPE).or_else(|| mismatch(upper, Ty::TYPE)),
+        ("invoke", &[_, declared, ref arguments @ ..]) => {
+            mismatch(lattice::signature_of(arguments).into(), lattice::instance_of(declared, false).ty)
+        }
         ("ifelse", &[condition, ..]) => Some(Fault::NonBoolean(type_of(condition))),
         ("apply_type", &[head, ..]) => head.as_const()?.as_type().map(Fault::BadParameters),
         _ => None,
     }
+}
+
+/// A keyword that no method of the function has, in a call whose other arguments are too abstract to pick one.
+pub(crate) fn of_foreign_keyword(db: &dyn Db, inference: &Inference, at: usize) -> Option<Fault> {
+    let ("kwcall", &[keywords, Fact::Const(_), ..]) = standard_call(inference, at)? else { return None };
+    let given = lattice::widenconst(keywords).unwrap_unionall().field_names();
+    let signature = lattice::signature_of(operand_facts(inference, at));
+    if given.is_empty() || signature.is_dispatch_tuple() {
+        return None;
+    }
+    let mut accepted = Vec::new();
+    let found = world::method_matches(db, inference.specialization.table, signature, world::NO_LIMIT)?;
+    for matched in &found.matches {
+        let operands = &world::method_body(db, matched.instance.method)?.operands;
+        // A sorter that never rejects a keyword passes the unknown ones on.
+        operands.iter().find(|operand| match operand {
+            Operand::Global(global) => global.name.as_str() == "kwerr",
+            Operand::Const(function) => standard_name(*function) == Some("kwerr"),
+            _ => false,
+        })?;
+        let names = operands
+            .iter()
+            .filter_map(|operand| if let Operand::Const(name) = operand { name.as_symbol() } else { None });
+        for name in names.filter(|name| !name.as_str().contains(' ')) {
+            accepted.extend((!accepted.contains(&name)).then_some(name));
+        }
+    }
+    let is_rejected = !found.matches.is_empty() && given.iter().any(|name| !accepted.contains(name));
+    is_rejected.then(|| Fault::UnknownKeyword { signature, accepted: accepted.into() })
 }
 
 /// Why a splat that never gets to its call fails: one of its values cannot be iterated.

@@ -28,7 +28,8 @@ pub(crate) fn hints(db: &dyn Db, inference: &Inference) -> Vec<Finding> {
             }
         }
         let stmt = &inference.body.stmts[stmt_id(at)];
-        if let (Some(("setfield!", _)), &[_, Operand::Slot(slot), ..]) = (standard_call(inference, at), inference.body.operands_of(stmt))
+        if let (Some(("setfield!", _)), &[_, Operand::Slot(slot), ..]) =
+            (standard_call(inference, at), inference.body.operands_of(stmt))
             && inference.body.slots[slot.index()].flags.contains(SlotFlags::BOXED)
             && boxes.insert(slot)
         {

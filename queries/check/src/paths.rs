@@ -45,6 +45,8 @@ struct State {
     knowledge: Knowledge,
     /// The doubtful values that are known to be fine, as a set of indices into the doubt's terms.
     cleared: u64,
+    /// The slots that are known not to be empty or zero.
+    filled: u64,
 }
 
 impl<'a> Paths<'a> {
@@ -155,7 +157,12 @@ impl Search<'_> {
             Doubt::Undefined(slot) if operands.contains(&Operand::Slot(*slot)) && stmt.op != Op::IsDefined => {
                 state.cleared = (stmt.op != Op::NewVar).into();
             }
-            Doubt::Holds(origins) => origins.survive(self.terms, at, &mut state.cleared),
+            Doubt::Holds(origins) => {
+                origins.survive(self.terms, at, &mut state.cleared);
+                if self.finds_first_element(at, state) {
+                    state.cleared |= origins.select(|term| term == self.terms.of_stmt(at));
+                }
+            }
             _ => {}
         }
         match stmt.op {
@@ -199,7 +206,13 @@ impl Search<'_> {
             return false;
         }
         set(state, result.as_const().or_else(|| state.knowledge.value_of(self.terms, value)));
-        true
+        !self.finds_first_element(at, state)
+            || state.knowledge.assume(self.db, self.terms, self.terms.presence_of(variable), at)
+    }
+
+    /// Whether the statement starts to iterate something whose size has been checked.
+    fn finds_first_element(&self, at: usize, state: &State) -> bool {
+        matches!(self.terms.call(self.terms.of_stmt(at)), Some(("iterate", &[source])) if self.terms.slots_in(source) & state.filled != 0)
     }
 
     /// The state where the condition `term` is `holds`; `None` if this path cannot go there.
@@ -212,6 +225,9 @@ impl Search<'_> {
             return None;
         }
         let mut state = state.clone();
+        if !matches!(self.doubt, Doubt::Reached) {
+            state.filled |= self.terms.slots_not_empty(test);
+        }
         if !state.knowledge.assume(self.db, self.terms, test, at) {
             return None;
         }

@@ -167,6 +167,15 @@ pub(crate) fn standard_call(inference: &Inference, at: usize) -> Option<(&'stati
     (inference.body.stmts[stmt_id(at)].op == Op::Call).then_some((standard_name(function.as_const()?)?, arguments))
 }
 
+/// Whether the frame filters a collection, or searches one for absent values. Its element type stays the same, and
+/// so no longer says what the elements are.
+pub(crate) fn sifts_elements(inference: &Inference) -> bool {
+    let tests_absence =
+        |fact: &Fact| matches!(fact.as_const().and_then(standard_name), Some("isnothing" | "ismissing"));
+    let mut calls = reachable(inference).filter_map(|at| standard_call(inference, at));
+    calls.any(|(name, arguments)| matches!(name, "filter" | "filter!") || arguments.iter().any(tests_absence))
+}
+
 /// The function and arguments of a signature, without `kwcall` and its keywords.
 pub(crate) fn positional(signature: Ty) -> Ty {
     match signature.unwrap_unionall().params() {

@@ -11,7 +11,9 @@ use types::Ty;
 use crate::blame::{Cause, may_throw_on_contents, why_it_throws};
 use crate::fault::{self, Fault};
 use crate::paths::{Paths, caught_statements};
-use crate::sites::{Home, Site, home, is_users, is_users_type, mentions, operand_facts, reachable, sites};
+use crate::sites::{
+    Home, Site, home, is_users, is_users_type, mentions, operand_facts, reachable, sifts_elements, sites,
+};
 
 #[salsa::interned(revisions = usize::MAX, debug)]
 pub(crate) struct Key<'db> {
@@ -139,6 +141,10 @@ fn findings(db: &dyn Db, inference: &Inference) -> Vec<Finding> {
     examiner.findings
 }
 
+fn is_about_absence(cause: &Cause) -> bool {
+    matches!(cause.fault, Fault::NoMethod(signature) if signature.params().contains(&Ty::NOTHING))
+}
+
 struct Examiner<'a> {
     db: &'a dyn Db,
     inference: &'a Inference,
@@ -190,6 +196,9 @@ impl Examiner<'_> {
     fn operation(&mut self, at: usize) {
         let inference = self.inference;
         let stmt = &inference.body.stmts[stmt_id(at)];
+        if let Some(fault) = fault::of_foreign_keyword(self.db, inference, at) {
+            return self.report(at, None, fault.into(), true);
+        }
         let sites = sites(inference, at);
         if !sites.is_empty() {
             return self.call(at, &sites);
@@ -218,7 +227,8 @@ impl Examiner<'_> {
         }
         let cause_of = |&site: &Site<'_>| match site.sole_callee() {
             _ if site.always_throws() => why_it_throws(db, inference, site),
-            Some(callee) if !is_users(callee.instance.method) => may_throw_on_contents(db, inference, callee),
+            Some(callee) if !is_users(callee.instance.method) => may_throw_on_contents(db, inference, callee)
+                .filter(|cause| !(is_about_absence(cause) && sifts_elements(inference))),
             _ => None,
         };
         let causes: Vec<_> = sites.iter().map(cause_of).collect();

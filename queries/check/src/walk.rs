@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fault::{self, Fault};
 use crate::paths::Paths;
-use crate::sites::{is_users, mentions, sites};
+use crate::sites::{is_users, mentions, sifts_elements, sites};
 use crate::survey::{Edge, Finding, Frame, FrameId};
 
 /// The most library frames that may lie between two of the user's.
@@ -86,7 +86,7 @@ impl<'db> Walk<'db> {
         let is_suspect = self.suspects(indices);
         let (walk, _) = Self::run(db, roots, |visits, from, edge| {
             let is_clean = indices.get(&edge.target).is_some_and(|&index| !is_suspect[index]);
-            if is_clean || !is_taken(db, visits[from].frame, edge) {
+            if is_clean || !is_taken(db, visits, from, edge) {
                 return None;
             }
             // Constants may change for ever in a recursion.
@@ -163,8 +163,8 @@ impl<'db> Walk<'db> {
 }
 
 /// Whether the call is worth following: the user's code asked for it with these types.
-fn is_taken(db: &dyn Db, from: &Frame, edge: &Edge) -> bool {
-    let (inference, at) = (&*from.inference, edge.at as usize);
+fn is_taken(db: &dyn Db, visits: &[Visit<'_>], from: usize, edge: &Edge) -> bool {
+    let (inference, at) = (&*visits[from].frame.inference, edge.at as usize);
     let site = sites(inference, at)[edge.site as usize];
     let instance = inference.specialization.instance;
     if is_users(instance.method) {
@@ -173,7 +173,11 @@ fn is_taken(db: &dyn Db, from: &Frame, edge: &Edge) -> bool {
     }
     // A union that a library makes up itself is its own affair.
     let was_given = |(_, member)| mentions(instance.signature, &|ty| ty == member);
-    !site.is_arm || site.is_direct && site.members().all(was_given)
+    let callers = std::iter::successors(Some(from), |&index| Some(visits[index].caller?.0));
+    let giver = callers
+        .map(|index| &visits[index].frame.inference)
+        .find(|caller| is_users(caller.specialization.instance.method));
+    !site.is_arm || site.is_direct && site.members().all(was_given) && !giver.is_some_and(|giver| sifts_elements(giver))
 }
 
 impl Visit<'_> {

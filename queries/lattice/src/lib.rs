@@ -29,8 +29,8 @@ pub use limits::{limit_type_size, type_more_complex};
 pub use meet::{tmeet, typesubtract};
 pub use order::{equivalent, le, lt};
 pub use rules::{
-    builtin_call, foreign_call, getfield, intrinsic_call, new_call, opaque_closure, splatnew_call, tuple_of,
-    typename_of, typevar_call, unionall_call,
+    accepts_count, builtin_call, foreign_call, getfield, intrinsic_call, new_call, opaque_closure, splatnew_call,
+    tuple_of, typename_of, typevar_call, unionall_call,
 };
 pub use shape::{has_unique_rep, is_inhabited};
 pub use split::{MAX_UNION_SPLITTING, split_unions, union_split_cost};

@@ -24,8 +24,8 @@ pub use reflection::typename_of;
 use types::{Builtin, Ty};
 
 use crate::facts::{
-    FactList, const_bool, const_symbol, ends_in_vararg, may_be, singleton_value, unwrap_vararg, widen_alias, widen_conditional,
-    widen_slot_wrapper, widenconst,
+    FactList, const_bool, const_symbol, ends_in_vararg, may_be, singleton_value, unwrap_vararg, widen_alias,
+    widen_conditional, widen_slot_wrapper, widenconst,
 };
 use crate::join::tmerge;
 use crate::order::le;
@@ -82,7 +82,8 @@ pub fn builtin_call(builtin: Builtin, arguments: &[Fact]) -> Summary {
     } else if builtin == Builtin::Tuple {
         Verdict::sure(tuple_of(arguments))
     } else if ends_in_vararg(arguments) {
-        apply_to_unknown_count(builtin, arguments, arity)} else if arity.contains(&arguments.len()) {
+        apply_to_unknown_count(builtin, arguments, arity)
+    } else if arity.contains(&arguments.len()) {
         apply(builtin, as_constants(builtin, arguments).as_deref().unwrap_or(arguments))
     } else {
         Verdict::THROWS
@@ -95,6 +96,11 @@ pub fn builtin_call(builtin: Builtin, arguments: &[Fact]) -> Summary {
     verdict.summary(if verdict.effects.is_nothrow() { Ty::BOTTOM } else { exception(builtin, arguments) })
 }
 
+/// Whether the builtin can be called with this many arguments.
+pub fn accepts_count(builtin: Builtin, count: usize) -> bool {
+    traits(builtin).0.contains(&count)
+}
+
 /// The arguments of a builtin that folds, where each has one possible value but is not yet spelled as a constant.
 fn as_constants(builtin: Builtin, arguments: &[Fact]) -> Option<FactList> {
     use Builtin as B;
@@ -104,7 +110,8 @@ fn as_constants(builtin: Builtin, arguments: &[Fact]) -> Option<FactList> {
         Fact::Type(_) => singleton_value(argument).map(Fact::Const),
         _ => None,
     };
-    (folds && arguments.iter().any(|argument| matches!(argument, Fact::Type(_)))).then(|| arguments.iter().map(constant).collect())?
+    (folds && arguments.iter().any(|argument| matches!(argument, Fact::Type(_))))
+        .then(|| arguments.iter().map(constant).collect())?
 }
 
 fn exception(builtin: Builtin, arguments: &[Fact]) -> Ty {

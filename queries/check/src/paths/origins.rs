@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use types::{Const, Ty};
 
 use super::terms::{Order, Shape, Term, Terms, Test};
-use crate::sites::{Site, is_users, mentions, operand_facts, reachable, sites};
+use crate::sites::{Site, is_users, mentions, operand_facts, reachable, sifts_elements, sites};
 
 /// A doubtful value, first, and every expression that is copied into it. Sets of them are bit masks.
 pub(super) struct Origins {
@@ -40,14 +40,16 @@ impl Origins {
         self.terms.iter().filter_map(|&term| if let Shape::Slot(slot) = *terms.shape(term) { Some(slot) } else { None })
     }
 
-    fn select(&self, is_wanted: impl Fn(Term) -> bool) -> u64 {
+    pub(super) fn select(&self, is_wanted: impl Fn(Term) -> bool) -> u64 {
         self.terms.iter().enumerate().filter(|&(_, &term)| is_wanted(term)).map(|(index, _)| 1 << index).sum()
     }
 
     pub(super) fn cleared_on_entry(&self, terms: &Terms<'_>) -> u64 {
         let is_doubtful_argument = |slot: SlotId| {
             let argument = terms.inference.arguments.get(slot.index());
-            argument.is_some_and(|&argument| lattice::widenconst(argument).members().contains(&self.member))
+            // For an abstract member there is often a more specific method.
+            !self.member.is_abstract()
+                && argument.is_some_and(|&argument| lattice::widenconst(argument).members().contains(&self.member))
         };
         self.unfounded
             | self.select(|term| matches!(*terms.shape(term), Shape::Slot(slot) if !is_doubtful_argument(slot)))
@@ -149,7 +151,7 @@ impl Origins {
             constant.as_int().is_none()
                 || matches!(test.order, order if order == Order::EQUAL || order == !Order::EQUAL)
         };
-        if is_sibling && terms.constant(test.right).is_some_and(is_tag) {
+        if is_sibling && (terms.constant(test.right).is_some_and(is_tag) || is_count(terms, test.left)) {
             return true;
         }
         let Some(((name, arguments), holds)) =
@@ -170,14 +172,19 @@ impl Origins {
             }
             // `haskey(table, key)` before `get(table, key, nothing)`
             _ => {
-                // Two literals of a mutable type are different objects, however alike they are written.
-                let is_literal = |argument| terms.constant(argument).is_some_and(|constant| constant.ty().is_mutable());
-                holds
-                    && arguments.len() > 1
-                    && arguments.iter().all(|&argument| is_literal(argument) || terms.contains(source, argument))
+                let mut variables = arguments.iter().filter(|&&argument| terms.constant(argument).is_none()).peekable();
+                holds && variables.peek().is_some() && variables.all(|&argument| terms.contains(source, argument))
             }
         }
     }
+}
+
+/// Whether the expression reads a field that, by its name, counts what its object holds.
+fn is_count(terms: &Terms<'_>, term: Term) -> bool {
+    let name = holder(terms, term).and_then(|(_, keys)| terms.constant(*keys.first()?)?.as_symbol());
+    name.is_some_and(|name| {
+        name.as_str() == "n" || ["count", "len", "size"].iter().any(|word| name.as_str().contains(word))
+    })
 }
 
 /// The object and keys of an expression that reads a field or an element.
@@ -207,6 +214,11 @@ fn is_founded(terms: &Terms<'_>, at: usize, member: Ty) -> bool {
     let call = terms.of_stmt(at);
     let types = || operand_facts(inference, at)[1..].iter().map(|&argument| lattice::widenconst(argument));
     let is_absence = member == Ty::NOTHING || is_named(member, "Missing");
+    let holds_absence =
+        || member.params().iter().any(|&param| mentions(param, &|ty| ty == Ty::NOTHING || is_named(ty, "Missing")));
+    if holds_absence() && sifts_elements(inference) {
+        return false;
+    }
     let mut members = lattice::widenconst(inference.stmts[at].result).members().iter();
     match terms.call(call) {
         // Which groups of a regular expression always take part in a match is beyond its type.
@@ -217,6 +229,7 @@ fn is_founded(terms: &Terms<'_>, at: usize, member: Ty) -> bool {
         }
         // Code that passes a position to `iterate` has usually compared it with the end.
         Some(("iterate", [_, _])) => return false,
+        Some(("getfield" | "getindex" | "first" | "last", _)) if sifts_elements(inference) => return false,
         // In a table of mixed values, a constant key decides the type.
         Some(("getindex" | "get", &[_, key, ..])) if !is_absence && terms.constant(key).is_some() => return false,
         // What a closure reads may have been tested before the closure was made.

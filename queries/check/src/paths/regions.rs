@@ -1,8 +1,11 @@
 //! Sets of statements: what can be reached from somewhere, and what a `try` protects.
 
-use ir::{Fact, Inference, Op, Operand, StmtId, index_of, stmt_id};
+use std::ops::Range;
 
-use crate::sites::{operand_facts, reachable};
+use ir::{Fact, Inference, Op, Operand, index_of, stmt_id};
+use types::{Const, Ty};
+
+use crate::sites::operand_facts;
 
 /// A set of statements.
 #[derive(Default)]
@@ -32,13 +35,20 @@ pub(super) fn flood(inference: &Inference, start: usize, is_open: impl Fn(usize)
     Statements(reached)
 }
 
-/// The statements in a `try` whose `catch` can end without throwing again.
+/// The statements in a `try` whose `catch` can end without throwing again, or looks for a `MethodError`.
 pub(crate) fn caught_statements(inference: &Inference) -> Statements {
     let body = &inference.body;
     let mut caught = Statements::default();
-    for at in reachable(inference).filter(|&at| body.stmts[stmt_id(at)].op == Op::PopException) {
+    for at in (0..body.stmts.len()).filter(|&at| body.stmts[stmt_id(at)].op == Op::PopException) {
         let &[token @ Operand::Ssa(enter)] = body.operands_of(&body.stmts[stmt_id(at)]) else { continue };
-        if is_test_harness(inference, enter, at) {
+        let handler = body.stmts[enter].op.jump_target().map_or(at, index_of)..at;
+        let expects_failure = |at| {
+            operand_facts(inference, at)
+                .iter()
+                .any(|fact| fact.as_const().and_then(Const::as_type) == Some(Ty::METHOD_ERROR))
+        };
+        let handles = inference.stmts[at].is_reachable || handler.clone().any(expects_failure);
+        if !handles || is_test_harness(inference, handler) {
             continue;
         }
         let stays = |at: usize| {
@@ -52,9 +62,8 @@ pub(crate) fn caught_statements(inference: &Inference) -> Statements {
     caught
 }
 
-/// Whether the handler that ends at `end` is one of `@test` or `@testset`, which catch errors only to report them.
-fn is_test_harness(inference: &Inference, enter: StmtId, end: usize) -> bool {
-    let Some(handler) = inference.body.stmts[enter].op.jump_target() else { return false };
+/// Whether the handler is one of `@test` or `@testset`, which catch errors only to report them.
+fn is_test_harness(inference: &Inference, handler: Range<usize>) -> bool {
     let called_from_test = |at: usize| {
         let function = operand_facts(inference, at).first()?.as_const()?;
         let name = function.as_type().unwrap_or_else(|| function.ty()).name()?;
@@ -62,7 +71,8 @@ fn is_test_harness(inference: &Inference, enter: StmtId, end: usize) -> bool {
         (is_call && name.module().name().as_str() == "Test").then(|| name.name().as_str())
     };
     // `@test_throws` and `@test_broken` differ from `@test` only in the function that judges the outcome.
-    let judge = || (end..inference.stmts.len()).filter_map(called_from_test).find(|name| name.starts_with("#do_"));
-    let mut in_handler = (index_of(handler)..end).filter_map(called_from_test).peekable();
+    let judge =
+        || (handler.end..inference.stmts.len()).filter_map(called_from_test).find(|name| name.starts_with("#do_"));
+    let mut in_handler = handler.clone().filter_map(called_from_test).peekable();
     in_handler.peek().is_some() && (!in_handler.any(|name| name == "Threw") || judge() == Some("#do_test"))
 }

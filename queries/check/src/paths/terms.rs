@@ -181,6 +181,11 @@ impl<'a> Terms<'a> {
         self.any_part(term, &|inner| inner == part)
     }
 
+    /// The test that `term` is not `nothing`.
+    pub(super) fn presence_of(&self, term: Term) -> Test {
+        Test { left: term, right: NOTHING, order: !Order::EQUAL }
+    }
+
     /// What is known where `condition` is `holds`.
     pub(super) fn test(&self, condition: Term, holds: bool) -> Test {
         let (left, right, order) = match self.call(condition) {
@@ -229,6 +234,30 @@ impl<'a> Terms<'a> {
         let is_contents =
             |name| self.constant(name).and_then(Const::as_symbol).is_some_and(|name| name.as_str() == "contents");
         matches!(self.call(condition), Some(("isdefined", &[_, name])) if is_contents(name))
+    }
+
+    /// The slots that occur in an expression, as a set in which distant ones may share a bit.
+    pub(super) fn slots_in(&self, term: Term) -> u64 {
+        match self.shape(term) {
+            Shape::Slot(slot) => 1 << (slot.0 % u64::BITS),
+            Shape::Call(parts) => parts.iter().fold(0, |slots, &part| slots | self.slots_in(part)),
+            _ => 0,
+        }
+    }
+
+    /// The slots that the test has shown to be, or to count, at least one element.
+    pub(super) fn slots_not_empty(&self, test: Test) -> u64 {
+        let is_positive = |bound: i64| match test.order {
+            order if order == !Order::EQUAL => bound == 0,
+            order => !order.contains(Order::LESS) && bound >= i64::from(order.contains(Order::EQUAL)),
+        };
+        let bound = self.constant(test.right).and_then(Const::as_int);
+        let is_filled = match self.call(test.left) {
+            Some(("isempty", _)) => self.predicate(test).is_some_and(|(_, holds)| !holds),
+            Some(("length" | "size", _)) | None => bound.is_some_and(is_positive),
+            Some(_) => false,
+        };
+        if is_filled { self.slots_in(test.left) } else { 0 }
     }
 
     pub(super) fn proves_defined(&self, test: Test, slot: SlotId) -> bool {

@@ -98,7 +98,8 @@ impl Shape {
 
     /// Rounds to this type of float.
     fn float_bits(self, float: f64) -> u128 {
-        let narrowed = builtins::eval_intrinsic(Intrinsic::Fptrunc, &[Value::Type(self.float_type()), Value::float(float)]);
+        let narrowed =
+            builtins::eval_intrinsic(Intrinsic::Fptrunc, &[Value::Type(self.float_type()), Value::float(float)]);
         if let Ok(Value::Bits(_, bits)) = narrowed { bits.into() } else { float.to_bits().into() }
     }
 
@@ -120,7 +121,10 @@ impl Shape {
             "max" => std::cmp::max_by_key(a, b, |&bits| signed(bits)),
             "min" => std::cmp::min_by_key(a, b, |&bits| signed(bits)),
             "fmul" => {
-                let product = builtins::eval_intrinsic(Intrinsic::MulFloat, &[a, b].map(|bits| Value::Bits(self.float_type(), bits as u64)))?;
+                let product = builtins::eval_intrinsic(
+                    Intrinsic::MulFloat,
+                    &[a, b].map(|bits| Value::Bits(self.float_type(), bits as u64)),
+                )?;
                 [product].word(0)?.into()
             }
             _ => return Err(beyond()),
@@ -153,7 +157,9 @@ impl Registers<'_> {
                 Ok(to.join(from.split(&self.register(first)?).map(|lane| to.float_bits(lane as f64))))
             }
             ("load", [pointer, ..]) => self.heap.read_bytes(self.address(pointer)?, Shape::of(first)?.size),
-            ("store", [pointer, ..]) => self.heap.write_bytes(self.address(pointer)?, &self.register(first)?).map(|()| Vec::new()),
+            ("store", [pointer, ..]) => {
+                self.heap.write_bytes(self.address(pointer)?, &self.register(first)?).map(|()| Vec::new())
+            }
             ("cmpxchg", [expected, new]) => {
                 let (address, expected) = (self.address(first)?, self.register(expected)?);
                 let old = self.heap.read_bytes(address, expected.len())?;

@@ -6,8 +6,8 @@ use types::{Const, Storage, Ty, TypeName, Value, equal, sym};
 
 use super::{Verdict, field_type_at, is_a, is_const_field};
 use crate::facts::{
-    FactList, TyList, ends_in_vararg, has_nontrivial_extended_info, may_be, partial_struct, singleton_value, value_fact,
-    widen_slot_wrapper, widenconst,
+    FactList, TyList, ends_in_vararg, has_nontrivial_extended_info, may_be, partial_struct, singleton_value,
+    value_fact, widen_slot_wrapper, widenconst,
 };
 use crate::instances::instance_of;
 use crate::meet::tmeet;
@@ -31,8 +31,10 @@ pub fn tuple_of(elements: &[Fact]) -> Fact {
         let types: TyList = values.iter().flatten().map(Value::type_of).collect();
         return value_fact(Value::immutable(Ty::tuple(&types), values));
     }
-        if fields.iter().all(|&field| singleton_value(field).is_some()) {
-        return tuple_of(&fields.iter().filter_map(|&field| singleton_value(field)).map(Fact::Const).collect::<FactList>());
+    if fields.iter().all(|&field| singleton_value(field).is_some()) {
+        return tuple_of(
+            &fields.iter().filter_map(|&field| singleton_value(field)).map(Fact::Const).collect::<FactList>(),
+        );
     }
     let mut types = TyList::new();
     let mut says_more = false;
@@ -53,7 +55,7 @@ pub fn tuple_of(elements: &[Fact]) -> Fact {
     }
     match Ty::tuple(&types) {
         Ty::BOTTOM => Fact::BOTTOM,
-        
+
         ty if says_more => partial_struct(ty, &fields),
         ty => ty.into(),
     }

@@ -124,7 +124,6 @@ fn read_type(ty: Ty, key: Key, is_write: bool) -> Fact {
     let body = ty.unwrap_unionall();
     let Some((name, params)) = body.as_data() else { return if ty == Ty::BOTTOM { Fact::BOTTOM } else { Fact::ANY } };
     match name {
-        
         TypeName::TYPE => match (known_type(body.into()), params[0].name()) {
             (Some(instance), _) => read_type(instance.type_of(), key, is_write),
             (None, Some(family)) if key.is_known() && is_always_datatype(params[0]) => {
@@ -136,7 +135,7 @@ fn read_type(ty: Ty, key: Key, is_write: bool) -> Fact {
             _ => Fact::ANY,
         },
         _ if name.is_abstract() => Fact::ANY,
-_ if key == Key::Invalid => Fact::BOTTOM,
+        _ if key == Key::Invalid => Fact::BOTTOM,
         TypeName::MODULE if key.may_be_name() && !is_write => Fact::ANY,
         TypeName::MODULE => Fact::BOTTOM,
         TypeName::TUPLE if matches!(key, Key::Unknown { may_be_index: false, .. }) => Fact::BOTTOM,
@@ -273,7 +272,7 @@ pub(crate) fn isdefined(object: Fact, name: Fact) -> Fact {
     let has_unknown_names = body.name() == Some(TypeName::NAMED_TUPLE) && body.params()[0].as_value().is_none();
     answer(match (key, key.index_in(body)) {
         (Key::Invalid, _) if name.as_const().is_some() => return Fact::BOTTOM,
-(Key::Invalid | Key::Unknown { .. }, _) => (count == Some(0)).then_some(false),
+        (Key::Invalid | Key::Unknown { .. }, _) => (count == Some(0)).then_some(false),
         (_, None) => (!has_unknown_names).then_some(false),
         (_, Some(index)) if index < body.min_initialized() => Some(true),
         (_, Some(index)) if count.is_some_and(|count| index >= count) => Some(false),

@@ -82,7 +82,7 @@ fn first_reference(memory: Ty) -> Verdict {
             Verdict::sure(Ty::data(TypeName::GENERIC_MEMORY_REF, params).rewrap(memory))
         }
         _ if !may_be(memory.into(), TypeName::GENERIC_MEMORY.wrapper()) => Verdict::THROWS,
-_ => Verdict::new(TypeName::GENERIC_MEMORY_REF.wrapper(), subtype(memory, TypeName::GENERIC_MEMORY.wrapper())),
+        _ => Verdict::new(TypeName::GENERIC_MEMORY_REF.wrapper(), subtype(memory, TypeName::GENERIC_MEMORY.wrapper())),
     }
 }
 

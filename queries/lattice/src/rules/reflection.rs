@@ -110,7 +110,12 @@ pub(super) fn sizeof(value: Fact) -> Verdict {
 }
 
 fn has_varying_size(ty: Ty) -> bool {
-    matches!(ty.name(), Some(TypeName::STRING | TypeName::SYMBOL | TypeName::SIMPLE_VECTOR | TypeName::GENERIC_MEMORY | TypeName::MODULE))
+    matches!(
+        ty.name(),
+        Some(
+            TypeName::STRING | TypeName::SYMBOL | TypeName::SIMPLE_VECTOR | TypeName::GENERIC_MEMORY | TypeName::MODULE
+        )
+    )
 }
 
 /// The size that all instances of `ty` have.

@@ -149,7 +149,7 @@ fn joins_limits_and_builtin_rules_agree_with_julia() {
     std::fs::write(&file, input).unwrap();
     let oracle = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/lattice_oracle.jl");
     let mut julia = Command::new(image::Image::julia_program());
-    let output = julia.args(["--startup-file=no", "-O0", oracle]).arg(file.path()).output().unwrap();
+    let output = julia.args(["--startup-file=no", "--compile=min", oracle]).arg(file.path()).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 
     let printed = String::from_utf8(output.stdout).unwrap();

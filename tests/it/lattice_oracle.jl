@@ -9,17 +9,21 @@ function fact(text::AbstractString)::Any
     return Core.Const(Core.eval(Main, Meta.parse(text)))
 end
 
+function shown(@nospecialize(value::Any))::String
+    return haskey(SHOWN, value) ? SHOWN[value] : (SHOWN[value] = string(value))
+end
+
 function describe(@nospecialize(result::Any))::String
     form = result isa Core.Const ? "constant" : result isa Core.PartialStruct ? "partial" : "type"
     result isa Core.Const && result.val isa Union{Bool, Int} && (form = string(result.val))
     ty = Compiler.widenconst(result)
-    return string(form, '\t', get!(() -> string(ty), SHOWN, ty))
+    return string(form, '\t', shown(ty))
 end
 
 function rule(@nospecialize(f::Core.Builtin), arguments::Vector{Any})::String
     result = Compiler.builtin_tfunction(Compiler.NativeInterpreter(), f, copy(arguments), nothing)
     effects = Compiler.builtin_effects(LATTICE, f, arguments, result)
-    return string(describe(result), '\t', get!(() -> string(effects), SHOWN, effects))
+    return string(describe(result), '\t', shown(effects))
 end
 
 function answer(operation::AbstractString, arguments::Vector{Any})::String

@@ -29,7 +29,8 @@ fn methods(source: &str) -> Vec<MethodCode> {
 
 fn check_code(source: &str, expected: Expect) {
     let print = |code: &MethodCode| Printer::new(code.body.as_ref().unwrap(), &[], &ToString::to_string).body();
-    expected.assert_eq(&methods(source).iter().map(print).collect::<Vec<_>>().join("\n"));
+    let text: String = methods(source).iter().map(print).collect();
+    expected.assert_eq(&text.split_inclusive('\n').map(str::trim_start).collect::<String>());
 }
 
 /// `body` is that of `f(a, c)`.
@@ -90,26 +91,26 @@ fn a_loop_tests_and_reads_variables_in_place() {
     check_code(
         "function f(xs)\n s = 0\n for x in xs\n x isa Int && (s += @inbounds xs[x])\n end\n s\nend",
         expect![[r#"
-              1  s = 0
-              2  xs
-              3  @_4 = Base.iterate(%2)
-              4  Core.===(@_4, nothing)
-              5  Core.Intrinsics.not_int(%4)
-              6  goto 20 if not %5
-              7  x = Core.getfield(@_4, 1)
-              8  Core.getfield(@_4, 2)
-              9  Main.isa(x, Main.Int)
-             10  goto 15 if not %9
-             11  Main.+
-             12  s
-             13  val = @inbounds Base.getindex(xs, x)
-             14  s = %11(%12, val)
-             15  @_4 = Base.iterate(%2, %8)
-             16  Core.===(@_4, nothing)
-             17  Core.Intrinsics.not_int(%16)
-             18  goto 20 if not %17
-             19  goto 7
-             20  return s
+            1  s = 0
+            2  xs
+            3  @_4 = Base.iterate(%2)
+            4  Core.===(@_4, nothing)
+            5  Core.Intrinsics.not_int(%4)
+            6  goto 20 if not %5
+            7  x = Core.getfield(@_4, 1)
+            8  Core.getfield(@_4, 2)
+            9  Main.isa(x, Main.Int)
+            10  goto 15 if not %9
+            11  Main.+
+            12  s
+            13  val = @inbounds Base.getindex(xs, x)
+            14  s = %11(%12, val)
+            15  @_4 = Base.iterate(%2, %8)
+            16  Core.===(@_4, nothing)
+            17  Core.Intrinsics.not_int(%16)
+            18  goto 20 if not %17
+            19  goto 7
+            20  return s
         "#]],
     );
 }
@@ -119,24 +120,24 @@ fn a_finally_block_is_copied_for_exceptions() {
     check_code(
         "f(x) = try x && return 1; 2 finally g() end",
         expect![[r#"
-          1  @_3 = 0
-          2  enter 10
-          3  goto 7 if not x
-          4  @_3 = 1
-          5  leave %2
-          6  goto 13
-          7  @_3 = 2
-          8  leave %2
-          9  goto 13
-         10  Main.g()
-         11  Base.rethrow()
-         12  unreachable
-         13  Main.g()
-         14  Core.===(@_3, 1)
-         15  goto 17 if not %14
-         16  return 1
-         17  return 2
-    "#]],
+            1  @_3 = 0
+            2  enter 10
+            3  goto 7 if not x
+            4  @_3 = 1
+            5  leave %2
+            6  goto 13
+            7  @_3 = 2
+            8  leave %2
+            9  goto 13
+            10  Main.g()
+            11  Base.rethrow()
+            12  unreachable
+            13  Main.g()
+            14  Core.===(@_3, 1)
+            15  goto 17 if not %14
+            16  return 1
+            17  return 2
+        "#]],
     );
 }
 
@@ -156,6 +157,7 @@ fn a_variable_that_cannot_change_once_captured_has_no_box() {
 #[test]
 fn a_variable_that_may_change_or_be_undefined_once_captured_has_a_box() {
     check_boxes("x = 1; () -> x += 1", &["x"]);
+    check_boxes("while (h = () -> h; c(h)) end", &["h"]);
     check_boxes("local g; while c; g = () -> g; a(g) end", &["g"]);
     check_boxes("g = () -> a; a = 2; g", &["a"]);
     check_boxes("c && (x = 1); () -> x", &["x"]);
@@ -267,8 +269,8 @@ fn invalid_code_is_reported_at_its_place() {
             `@undefined`: `@undefined` is not defined in `Main`
         f() = @view 1
             `@view 1`: `@view` threw: ArgumentError: Invalid use of @view macro: argument must be a reference expression A[...].
-        g(x...) + 1 += 2
-            `g(x...) + 1`: invalid assignment location
+        f() = (1 += 2)
+            `1`: invalid assignment location
         a..., b... = 1
             `b...`: multiple "..." on lhs of assignment
         struct S{T}; S() = new(); end

@@ -278,7 +278,7 @@ impl Resolver<'_> {
         variable.is_boxed |= variable.lambda != lambda;
         // Created outside its own scope, as in a loop, it is as good as assigned twice.
         let is_in_own_scope = matches!(self.tree.nodes[name].kind, NodeKind::Name(_, scope) if scope == variable.scope);
-        variable.assignments += u32::from(!is_in_own_scope || self.tree.lambdas[lambda].has_labels);
+        variable.assignments += u32::from(!is_in_own_scope || self.tree.lambdas[lambda].has_irregular_flow);
         Ok(captor)
     }
 
@@ -329,7 +329,7 @@ impl Resolver<'_> {
             if let (Some(id), Some(function)) = (self.result.variable(name), self.result.variable(function)) {
                 let scope = self.result.variables[function].scope;
                 let variable = &mut self.result.variables[id];
-                let is_plain = variable.declared_type.is_none() && !tree.lambdas[variable.lambda].has_labels;
+                let is_plain = variable.declared_type.is_none() && !tree.lambdas[variable.lambda].has_irregular_flow;
                 variable.function = (variable.scope == scope && is_plain).then_some(function);
             }
         }

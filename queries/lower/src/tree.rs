@@ -195,7 +195,8 @@ pub(crate) struct Lambda {
     pub return_type: Option<NodeId>,
     /// The argument that is the function with the given name, so that the body need not capture that name.
     pub receiver: Option<(u32, NodeId)>,
-    pub has_labels: bool,
+    /// Whether a definition may run again without its scope being entered: after a `@goto`, or in a loop's condition.
+    pub has_irregular_flow: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -222,7 +222,17 @@ impl Lambda {
         location: Location,
         kind: LambdaKind,
     ) -> Self {
-        Self { parent, scope, body: None, def, location, kind, return_type: None, receiver: None, has_labels: false }
+        Self {
+            parent,
+            scope,
+            body: None,
+            def,
+            location,
+            kind,
+            return_type: None,
+            receiver: None,
+            has_irregular_flow: false,
+        }
     }
 }
 

@@ -60,7 +60,7 @@ impl<'a> Desugarer<'a> {
         Ok(self.branch(condition, then, otherwise))
     }
 
-    pub(super) fn short_circuit<'b>(&mut self, head: Head, mut operands: &'b [Ast]) -> Result<NodeId> {
+    pub(super) fn short_circuit(&mut self, head: Head, mut operands: &[Ast]) -> Result<NodeId> {
         let mut nodes = Nodes::new();
         while let Some((last, front)) = operands.split_last() {
             nodes.extend(self.exprs(front)?);
@@ -92,7 +92,9 @@ impl<'a> Desugarer<'a> {
     pub(super) fn while_loop(&mut self, condition: &Ast, body: &Ast) -> Result<NodeId> {
         self.breakable(|this, next| {
             let top = this.label();
+            let methods = this.tree.methods.len();
             let condition = this.expr(condition)?;
+            this.tree.lambdas[this.frame.lambda].has_irregular_flow |= this.tree.methods.len() > methods;
             let body = this.scoped(ScopeKind::Soft, |this| this.expr(body))?;
             let steps =
                 [NodeKind::Interruptible(body), NodeKind::Label(next), NodeKind::Goto(top)].map(|kind| this.node(kind));
@@ -237,7 +239,7 @@ impl<'a> Desugarer<'a> {
     pub(super) fn jump(&mut self, is_label: bool, label: &Ast) -> Result<NodeId> {
         let Some(name) = name_of(label) else { return self.error("a label must be a name") };
         let span = self.span();
-        self.tree.lambdas[self.frame.lambda].has_labels = true;
+        self.tree.lambdas[self.frame.lambda].has_irregular_flow = true;
         let (jumps, labels) = (&mut self.frame.jumps, &mut self.tree.labels);
         let (label, place) =
             jumps.labels.entry(name).or_insert_with(|| (labels.alloc(Label { depth: 0, is_symbolic: true }), None));

@@ -280,7 +280,7 @@ impl Emitter<'_> {
         let (gotos, captures) = (self.control.gotos, self.flow.mark());
         then(self);
         let falls_through = !self.control.is_dead;
-        let is_exclusive = !self.tree.lambdas[self.lambda].has_labels;
+        let is_exclusive = !self.tree.lambdas[self.lambda].has_irregular_flow;
         let is_final = !falls_through && gotos == self.control.gotos && self.control.regions.is_empty();
         let branch = self.flow.leave(mark.with_captures_of(captures), falls_through, is_exclusive, is_final);
         if !is_empty {

@@ -219,13 +219,6 @@ impl Workspace {
         paths
     }
 
-    /// Takes back [`Self::load_file`].
-    pub fn unload_file(&mut self, path: &Path) -> Update {
-        let name = file_name(path);
-        self.roots.retain(|root| !matches!(root, Root::File(file, _) if *file == name));
-        self.update()
-    }
-
     fn update(&mut self) -> Update {
         let (mut retry, mut report, mut failure) = (Retry::default(), Report::default(), None);
         for _ in 0..MAX_PASSES {

@@ -37,11 +37,6 @@ impl Family {
         family.unwrap_or(Self::Open)
     }
 
-    /// Whether signatures of the two families can intersect.
-    pub fn overlaps(self, other: Self) -> bool {
-        self == other || self == Self::Open || other == Self::Open
-    }
-
     pub(crate) fn module(self) -> Option<Module> {
         match self {
             Self::Callee(name) | Self::Constructor(name) | Self::Keyword(name) => Some(name.module()),

@@ -52,7 +52,14 @@ fn tests_narrow_variables_within_and_across_calls() {
             "after_call(::Any)",
             "after_assertion(::Any)",
         ],
-        expect![[""]],
+        expect![[r#"
+            direct(::Union{Nothing, Int64}) -> Int64
+            through_call(::Union{String, Int64}) -> Int64
+            through_dispatch(::Union{String, Int64}) -> Int64
+            stored(::Union{Nothing, Int64}) -> Union{Nothing, Int64}
+            after_call(::Any) -> Int64
+            after_assertion(::Any) -> Int64
+        "#]],
     );
 }
 
@@ -77,7 +84,11 @@ fn a_test_says_nothing_of_a_variable_assigned_since() {
             "in_flight(::Union{Int64, String}, ::Union{Int64, String})",
             "in_callee(::Union{Int64, String})",
         ],
-        expect![[""]],
+        expect![[r#"
+            in_slot(::Union{Int64, String}, ::Union{Int64, String}) -> Union{Int64, String}
+            in_flight(::Union{Int64, String}, ::Union{Int64, String}) -> Union{Int64, String}
+            in_callee(::Union{Int64, String}) -> Union{Int64, String}
+        "#]],
     );
 }
 
@@ -88,7 +99,10 @@ fn only_a_field_that_cannot_change_is_narrowed_by_a_test() {
          mutable struct Changing; value::Union{Nothing, Int}; end
          or_zero(box) = box.value === nothing ? 0 : box.value",
         &["or_zero(::Fixed)", "or_zero(::Changing)"],
-        expect![[""]],
+        expect![[r#"
+            or_zero(::Fixed) -> Union{Nothing, Int64}
+            or_zero(::Changing) -> Union{Nothing, Int64}
+        "#]],
     );
 }
 
@@ -114,7 +128,12 @@ fn handlers_see_every_state_and_exception_that_reaches_them() {
              return @isdefined(x) ? x : nothing
          end",
         &["partway(::Bool)", "caught(::Bool)", "unreachable_handler(::Int64)", "maybe_unset(::Bool)"],
-        expect![[""]],
+        expect![[r#"
+            partway(::Bool) -> Union{Float64, Int64}
+            caught(::Bool) -> Union{DivideError, Nothing}
+            unreachable_handler(::Int64) -> Int64
+            maybe_unset(::Bool) -> Union{Nothing, Int64}
+        "#]],
     );
 }
 
@@ -130,7 +149,13 @@ fn constants_choose_branches_fields_and_keywords() {
          partial(x) = (x, :name, 2)[3] == 2 ? x : nothing
          folded() = Val(sum((1, 2, 3)) * length(\"abc\"))",
         &["propagated()", "declined(::Int64)", "keyword(::Int64)", "partial(::Char)", "folded()"],
-        expect![[""]],
+        expect![[r#"
+            propagated() -> Int64
+            declined(::Int64) -> Union{Int64, String}
+            keyword(::Int64) -> Float64
+            partial(::Char) -> Char
+            folded() -> Val{18}
+        "#]],
     );
 }
 
@@ -148,7 +173,14 @@ fn splats_follow_tuples_arrays_and_iterators() {
             "spread(::@NamedTuple{a::Int64, b::Symbol})",
             "spread(::Never)",
         ],
-        expect![[""]],
+        expect![[r#"
+            spread(::Pair{Int64, String}) -> Tuple{Int64, String}
+            spread(::Vector{Char}) -> Tuple{Vararg{Char}}
+            spread(::UnitRange{Int64}) -> Tuple{Vararg{Int64}}
+            spread(::Union{Tuple{Int64}, Tuple{Char, Char}}) -> Union{Tuple{Int64}, Tuple{Char, Char}}
+            spread(::@NamedTuple{a::Int64, b::Symbol}) -> Tuple{Int64, Symbol}
+            spread(::Never) -> Union{}
+        "#]],
     );
 }
 
@@ -163,7 +195,14 @@ fn calls_about_calls_are_answered() {
          asked(x) = Core.Compiler.return_type(kind, Tuple{typeof(x)})
          opaque(x) = (Base.Experimental.@opaque y -> x + y)(1.5)",
         &["general(::Int64)", "can(::Int8)", "can(::Char)", "has()", "asked(::Int64)", "opaque(::Int64)"],
-        expect![[""]],
+        expect![[r#"
+            general(::Int64) -> Int64
+            can(::Int8) -> Val{true}
+            can(::Char) -> Val{false}
+            has() -> Val{false}
+            asked(::Int64) -> Type{String}
+            opaque(::Int64) -> Float64
+        "#]],
     );
 }
 
@@ -177,7 +216,11 @@ fn abstract_arguments_leave_static_parameters_open() {
             "element(::Type{Vector{A}} where A)",
             "similar(::Type{Vector{A}} where A, ::Tuple{Int64})",
         ],
-        expect![[""]],
+        expect![[r#"
+            wrap(::Integer) -> Base.RefValue{T} where T<:Integer
+            element(::Type{Vector{A}} where A) -> Type{Vector{A}} where A
+            similar(::Type{Vector{A}} where A, ::Tuple{Int64}) -> Vector
+        "#]],
     );
 }
 
@@ -201,7 +244,15 @@ fn effects_follow_loops_memory_and_promises() {
             "counts()",
             "element(::Tuple{Int64, Int64}, ::Int64)",
         ],
-        expect![[""]],
+        expect![[r#"
+            looping(::Int64) -> (+c,+e,+n,!t,+s,+m,+u,+o,+r)
+            bounded(::Int64) -> (+c,+e,+n,+t,+s,+m,+u,+o,+r)
+            recursive(::Int64) -> (+c,+e,+n,!t,+s,+m,+u,+o,+r)
+            local_cell(::Int64) -> (+c,+e,+n,+t,+s,+m,+u,+o,+r)
+            stores(::Base.RefValue{Int64}) -> (+c,?e,+n,+t,+s,?m,+u,+o,+r)
+            counts() -> (+c,!e,+n,+t,+s,!m,+u,+o,+r)
+            element(::Tuple{Int64, Int64}, ::Int64) -> (+c,+e,!n,+t,+s,+m,+u,+o,+r)
+        "#]],
     );
 }
 

@@ -12,6 +12,7 @@ mod loading;
 mod lookup;
 mod lowering;
 mod lsp;
+mod manual;
 mod optimizer;
 mod precision;
 mod precompiled;

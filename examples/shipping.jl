@@ -1,0 +1,1 @@
+shipping(bundle::Bundle) = 199.5 * length(bundle.books)

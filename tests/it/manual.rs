@@ -1,0 +1,35 @@
+//! Runs the `console` examples of the README and the manual, and compares what they print.
+
+use std::path::Path;
+use std::process::Command;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// Times, and counts of instances, change with the machine and with Julia's patch release.
+fn without_measures(output: &str) -> String {
+    let line = |line: &str| match line.ends_with(" ms") {
+        true => line.replace(|character: char| character.is_ascii_digit(), ""),
+        false => line.trim_end().to_owned(),
+    };
+    output.lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn examples_print_what_the_pages_show() {
+    let manual = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|page| page.unwrap().path());
+    let mut count = 0;
+    for page in manual.chain([Path::new(ROOT).join("README.md")]) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        for block in text.split("```console\n$ ").skip(1) {
+            let (command, shown) = block.split("```").next().unwrap().split_once('\n').unwrap();
+            let arguments =
+                ["julienne ", "cargo run --release -- "].iter().find_map(|start| command.strip_prefix(start));
+            let mut julienne = Command::new(env!("CARGO_BIN_EXE_julienne"));
+            let output = julienne.args(shlex::split(arguments.unwrap()).unwrap()).current_dir(ROOT).output().unwrap();
+            let printed = String::from_utf8(output.stdout).unwrap();
+            assert_eq!(without_measures(&printed), without_measures(shown), "{}: {command}", page.display());
+            count += 1;
+        }
+    }
+    assert!(count >= 4, "only {count} examples were found");
+}

@@ -80,7 +80,7 @@ impl Projects {
         self.loaded.retain_mut(|project| {
             let is_wanted = self.folders.contains(&project.root) || documents.get(&project.root).is_some();
             let texts = || documents.texts(changed.iter().map(PathBuf::as_path));
-            is_wanted && (changed.is_empty() || contain(|| Ok(project.apply(texts()))).is_ok())
+            is_wanted && (changed.is_empty() || project.apply(texts()))
         });
         self.failed.retain(|root| !changed.iter().any(|path| path.starts_with(root)));
         for folder in self.folders.clone() {
@@ -162,20 +162,22 @@ impl Projects {
 }
 
 impl Project {
-    fn apply(&mut self, texts: Vec<(PathBuf, FileText)>) {
+    /// Whether that went without a panic.
+    fn apply(&mut self, texts: Vec<(PathBuf, FileText)>) -> bool {
         let is_same = |(path, text): &(PathBuf, FileText)| match (self.session.workspace().file(name_of(path)), text) {
             (Some(file), FileText::Given(text)) => file.text == *text,
             _ => false,
         };
-        if !texts.iter().all(is_same) {
-            self.last_edit.note(self.session.workspace(), &texts);
-            // The log of queries is read only when an edit is replayed.
-            self.session.db().take_executed();
-            let update = self.session.workspace_mut().change_files(texts);
-            self.is_cold |= update.changes.len() > LARGE_EDIT;
-            self.cache.forget();
-            self.findings = None;
+        if texts.iter().all(is_same) {
+            return true;
         }
+        self.last_edit.note(self.session.workspace(), &texts);
+        self.cache.forget();
+        self.findings = None;
+        // The log of queries is read only when an edit is replayed.
+        self.session.db().take_executed();
+        let update = contain(|| Ok(self.session.workspace_mut().change_files(texts)));
+        update.inspect(|update| self.is_cold |= update.changes.len() > LARGE_EDIT).is_ok()
     }
 }
 

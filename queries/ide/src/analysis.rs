@@ -227,7 +227,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// The call that gives the expression at `range` its value, in each specialization that reaches it.
-    pub(crate) fn calls_at<'c>(self, code: &'c FileCode, range: TextRange) -> Vec<&'c StmtInference> {
+    pub(crate) fn calls_at(self, code: &FileCode, range: TextRange) -> Vec<&StmtInference> {
         let mut calls = Vec::new();
         for unit in code.units.iter().filter(|unit| unit.may_contain(range)) {
             if !unit.source.stmts.iter().any(|place| place.range == Some(range)) {
@@ -288,9 +288,10 @@ pub(crate) fn declared_frame(db: &Database, method: Method) -> Arc<Inference> {
     infer::infer(db, Specialization::general(world::declared_instance(method), method.table)).clone()
 }
 
-/// Statements that define functions are many, and say nothing that their methods do not.
+/// Statements that define named functions are left out: they say nothing that their methods do not, and each
+/// version of one would be interned for ever.
 fn statement_frame(db: &Database, statement: &Statement) -> Option<Arc<Inference>> {
-    let defines = statement.body.stmts.values().any(|stmt| stmt.op == Op::DeclareFunction);
+    let defines = statement.body.methods.iter().any(|method| !method.def.name.as_str().starts_with('#'));
     let root = || infer::root_instance(statement.module, Some(statement.body.clone()));
     (!defines).then(|| infer::infer(db, Specialization::general(root(), ir::MethodTable::Global)).clone())
 }

@@ -143,7 +143,7 @@ fn mutated_state_is_built_up_again() {
         source,
         (":b", ":c"),
         expect![[r#"
-            evaluated main:2 main:3 main:4 main:1 main:2 main:3 main:4 main:7
+            evaluated main:2 main:4 main:1 main:2 main:4 main:7
             3: kept() -> Int64
             5: a() -> Int64
             5: c() -> Int64
@@ -153,7 +153,7 @@ fn mutated_state_is_built_up_again() {
         source,
         ("$name() = 1", "$name() = 1.0"),
         expect![[r#"
-            evaluated main:4 main:1 main:2 main:3 main:4 main:7
+            evaluated main:4 main:1 main:2 main:4 main:7
             3: kept() -> Int64
             5: a() -> Float64
             5: b() -> Float64
@@ -164,15 +164,45 @@ fn mutated_state_is_built_up_again() {
 #[test]
 fn state_that_an_edit_does_not_touch_stays() {
     let source = "const A = [1]\nconst B = [1]\nconst M = length(push!(A, 2))\nconst N = length(push!(B, 2))\nconst L = length(A)\nf() = Val((L, M, N))";
-    check_one(source, ("B, 2", "B, 2, 3"), expect![[""]]);
-    check_one(source, ("length(A)", "sum(A)"), expect![[""]]);
+    check_one(
+        source,
+        ("B, 2", "B, 2, 3"),
+        expect![[r#"
+        evaluated main:4 main:2 main:4
+        6: f() -> Val{(2, 2, 3)}
+    "#]],
+    );
+    check_one(
+        source,
+        ("length(A)", "sum(A)"),
+        expect![[r#"
+        evaluated main:5
+        6: f() -> Val{(3, 2, 2)}
+    "#]],
+    );
 }
 
 #[test]
 fn a_function_that_a_statement_only_names_matters_once_it_touches_state() {
     let source = "const LIST = Int[]\nfill() = nothing\nfill()\nconst N = length(LIST)\nf() = Val(N)";
-    check_one(source, ("= nothing", "= 1 + 1"), expect![[""]]);
-    check_one(source, ("= nothing", "= push!(LIST, 1)"), expect![[""]]);
+    check_one(
+        source,
+        ("= nothing", "= 1 + 1"),
+        expect![[r#"
+        evaluated main:2
+        2: fill() -> Int64
+        5: f() -> Val{0}
+    "#]],
+    );
+    check_one(
+        source,
+        ("= nothing", "= push!(LIST, 1)"),
+        expect![[r#"
+        evaluated main:2 main:4
+        2: fill() -> Vector{Int64}
+        5: f() -> Val{1}
+    "#]],
+    );
 }
 
 #[test]
@@ -238,7 +268,7 @@ fn an_edit_can_join_a_statement_to_its_neighbour() {
         "a() = 1\nb() = 2\n'c'\nd() = 4",
         ("= 2", "= 2 +"),
         expect![[r#"
-            evaluated main:2 main:4
+            evaluated main:2
             1: a() -> Int64
             2: b() -> Char
             4: d() -> Int64

@@ -156,7 +156,7 @@ fn a_limit_on_matches_reaches_the_calls_of_its_function() {
     check(
         then(source, change, &["caller(::Any)", "other(::Any)"]),
         expect![[r##"
-        changed the max_methods of Main.var"#f"
+        changed the max_methods of f
           caller(::Any) [method-table at main.jl:3] Int64 => Any
         ran infer, optimized_ir: caller(::Any)
     "##]],

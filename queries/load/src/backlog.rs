@@ -80,10 +80,15 @@ impl Backlog {
         self.generators.extend_from_slice(&change.generators);
     }
 
-    /// Notes a segment that only one of this pass and the last has.
-    pub fn note_difference(&mut self, change: &Change) {
-        self.is_different |= !change.deferred.is_empty() || !change.settled.is_empty();
-        self.has_different_rules |= change.adds_definer || !change.generators.is_empty();
+    /// Notes that the `fresh` segments stand where the `dropped` ones stood.
+    pub fn note_difference(&mut self, dropped: &[Arc<Segment>], fresh: &[Arc<Segment>]) {
+        let mut changes = dropped.iter().chain(fresh).map(|segment| &segment.backlog);
+        self.is_different |= changes.any(|change| !change.deferred.is_empty() || !change.settled.is_empty());
+        let rules = |segments: &[Arc<Segment>]| {
+            let generators: Vec<Method> = segments.iter().flat_map(|it| &it.backlog.generators).copied().collect();
+            (segments.iter().any(|it| it.backlog.adds_definer), generators)
+        };
+        self.has_different_rules |= rules(dropped) != rules(fresh);
     }
 
     /// Whether a segment of the last pass might now do otherwise.

@@ -350,7 +350,7 @@ impl<'a> Pass<'a> {
             self.pending.replace(dropped, fresh, &self.session.derived, &self.session.stage.db);
         }
         self.report.subjects.extend(dropped.iter().chain(fresh).flat_map(|segment| &segment.edits).map(Edit::subject));
-        dropped.iter().chain(fresh).for_each(|segment| self.backlog.note_difference(&segment.backlog));
+        self.backlog.note_difference(dropped, fresh);
         self.tangle.replace(&self.old.history, self.old_cursor..position, fresh);
         (self.old_cursor, self.fresh_from) = (position, self.new.history.len());
     }

@@ -256,7 +256,7 @@ impl<'db> Evaluator<'db> {
         let (db, frame) = (self.db, self.stack.top_mut());
         let of_module =
             || world::module_max_methods(db, world::method_def(db, frame.specialization.instance.method).module);
-        match function.map_or(0, |name| name.info().max_methods) {
+        match function.map_or(0, |name| world::function_max_methods(db, name)) {
             0 => (*frame.max_methods.get_or_insert_with(of_module)).into(),
             limit => limit.into(),
         }

@@ -56,7 +56,7 @@ fn tests_narrow_variables_within_and_across_calls() {
             direct(::Union{Nothing, Int64}) -> Int64
             through_call(::Union{String, Int64}) -> Int64
             through_dispatch(::Union{String, Int64}) -> Int64
-            stored(::Union{Nothing, Int64}) -> Union{Nothing, Int64}
+            stored(::Union{Nothing, Int64}) -> Int64
             after_call(::Any) -> Int64
             after_assertion(::Any) -> Int64
         "#]],
@@ -100,7 +100,7 @@ fn only_a_field_that_cannot_change_is_narrowed_by_a_test() {
          or_zero(box) = box.value === nothing ? 0 : box.value",
         &["or_zero(::Fixed)", "or_zero(::Changing)"],
         expect![[r#"
-            or_zero(::Fixed) -> Union{Nothing, Int64}
+            or_zero(::Fixed) -> Int64
             or_zero(::Changing) -> Union{Nothing, Int64}
         "#]],
     );

@@ -96,6 +96,8 @@ pub(crate) fn specialize(
 /// Whether the callee is pure enough for semi-concrete evaluation, and no argument says something about another.
 fn is_interpretable(call: &ConstantCall, general: Published) -> bool {
     can_fold(general.summary.effects)
+        // Unless it were constant, the result would be declined in favour of const-prop.
+        && !matches!(general.summary.result, Fact::BOOL | Fact::InterConditional(_))
         && !general.reach.contains(Reach::CYCLE)
         && call.instance == call.general.instance
         && !call.arguments.iter().any(|argument| matches!(argument, Fact::Conditional(_)))

@@ -18,9 +18,10 @@ pub(super) fn negated(test: Fact) -> Fact {
 /// The arguments as the callee can use them: a conditional survives if its slot is passed along too.
 pub(super) fn in_callee(arguments: &[Fact], site: Site<'_>) -> FactList {
     let mut translated = FactList::from_slice(arguments);
-    for fact in &mut translated {
+    for (own, fact) in translated.iter_mut().enumerate() {
         let Fact::Conditional(test) = *fact else { continue };
-        let is_tested = |&position: &usize| site.slot(position) == Some(test.slot) && !test.tests_definedness;
+        let is_tested =
+            |&position: &usize| position != own && site.slot(position) == Some(test.slot) && !test.tests_definedness;
         *fact = match (0..arguments.len()).find(is_tested) {
             Some(position) => {
                 Fact::Conditional(Conditional::intern(ConditionalData { slot: SlotId(position as u32), ..*test }))

@@ -22,7 +22,7 @@ impl Frame<'_, '_> {
         let is_kind = matches!(narrowed, Fact::Type(ty) if ty.is_kind());
         if tests_definedness {
             self.slots.set(slot, SlotState { may_be_undefined: !outcome, ..held });
-        } else if is_kind || lattice::le(narrowed, lattice::widen_alias(held.fact)) {
+        } else if is_kind || lattice::le(narrowed, lattice::widen_slot_wrapper(held.fact)) {
             self.slots.set(slot, SlotState { fact: narrowed, ..held });
         }
         if let Some(holder) = holder.filter(|&holder| holder != slot) {

@@ -64,7 +64,13 @@ impl Slots {
         };
         slots.chunks.push(Chunk { facts: [Fact::BOTTOM; CHUNK], undefined: u8::MAX });
         for (index, &fact) in arguments.iter().enumerate() {
-            slots.set(SlotId(index as u32), SlotState::defined(fact));
+            // A flag is a test of itself, so that a result computed from it, such as its negation, can tell about it.
+            let slot = SlotId(index as u32);
+            let fact = match fact {
+                Fact::BOOL => lattice::conditional(slot, lattice::bool_fact(true), lattice::bool_fact(false)),
+                _ => fact,
+            };
+            slots.set(slot, SlotState::defined(fact));
         }
         slots
     }

@@ -4,8 +4,8 @@ use ir::{CallInfo, Inference, Instance, MethodTable, Specialization, Target};
 use rustc_hash::FxHashSet;
 
 use super::optimized;
-use crate::evaluator::is_small_instance;
 use crate::Db;
+use crate::evaluator::is_small_instance;
 use crate::queries::{Key, settled_frame};
 
 /// What [`compile`] optimized, in the order in which it was reached.

@@ -64,10 +64,11 @@ pub(crate) fn refined_effects(db: &dyn Db, specialization: Specialization) -> Ef
 
 /// Interprets an instance's optimized code with a specialization's arguments. `general` is the instance's summary.
 ///
-/// Gives nothing where const-prop can do better: only that can return what a `Bool` says about an argument.
+/// Gives nothing where const-prop can do better: only that can return what a `Bool` says about an argument, or
+/// that a union is an argument's field.
 pub(crate) fn semi_concrete(db: &dyn Db, specialization: Specialization, general: Summary) -> Option<Summary> {
     let found = interpret_constants(db, Key::new(db, specialization)).as_ref()?;
-    if matches!(found.result, Fact::Type(ty) if !types::disjoint(ty, Ty::BOOL)) {
+    if matches!(found.result, Fact::Type(ty) if ty.is_union() || !types::disjoint(ty, Ty::BOOL)) {
         return None;
     }
     let effects = general.effects - found.absent;

@@ -28,7 +28,13 @@ pub(super) fn run<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Optimized> {
     let specialization = key.specialization(db);
     let _span = tracing::debug_span!("optimized_ir", signature = %specialization.instance.signature).entered();
     with_stack(|| {
-        let mut source = Source { db, root: specialization, frames: FxHashMap::default(), private: Vec::new(), recent: [None; RECENT] };
+        let mut source = Source {
+            db,
+            root: specialization,
+            frames: FxHashMap::default(),
+            private: Vec::new(),
+            recent: [None; RECENT],
+        };
         let mut function = opt::optimize(infer_frame(db, key), &mut source)?;
         let mut discovered = Vec::new();
         for _ in 0..MAX_ROUNDS {

@@ -79,7 +79,9 @@ impl Pass<'_> {
         let repetition = repetition ^ item.requests << 12;
         let mut expander = Expander::new(self);
         (expander.repetition, expander.runs_docstrings) = (repetition, is_program);
-        action(&mut expander)
+        let result = action(&mut expander);
+        self.item().macro_exception = expander.thrown;
+        result
     }
 
     /// `module` is where the code might have defined something.
@@ -197,7 +199,7 @@ impl Pass<'_> {
             let answer = self.serve(request, module, thunk, &places);
             self.item().machines -= 1;
             let answer = answer.map_err(|failure| {
-                let stop = failure.to_stop();
+                let stop = self.item().macro_exception.take().map_or_else(|| failure.to_stop(), Stop::Threw);
                 last_failure = Some((stop.clone(), failure));
                 stop
             });
@@ -264,7 +266,13 @@ impl Pass<'_> {
             }
             Request::Eval { module, expression } => {
                 let ast = macros::value_to_ast(&expression, &self.session.heap)?;
-                return self.evaluate(&ast, module, Location { range: None, ..location });
+                let outcome = self.evaluate(&ast, module, Location { range: None, ..location });
+                let thrown = &mut self.item().macro_exception;
+                *thrown = thrown.take().map(|error| {
+                    let fields = [Value::string(location.file.as_str()), Value::int(location.line.into()), error];
+                    Value::immutable(types::Ty::LOAD_ERROR, fields.map(Some).into())
+                });
+                return outcome;
             }
             Request::Include { module, path } => {
                 let folder = self.current_file().and_then(|file| std::path::Path::new(file.as_str()).parent());

@@ -137,6 +137,8 @@ pub(crate) struct OpenItem {
     pub stopped_at: Option<Location>,
     /// How many machines are running for it.
     pub machines: u32,
+    /// What the code that asked for the latest lowering can catch, if a macro threw.
+    pub macro_exception: Option<Value>,
     pub backlog: backlog::Change,
     segments: Vec<Arc<Segment>>,
     inclusions: Vec<Inclusion>,
@@ -529,6 +531,7 @@ impl OpenItem {
             requests: 0,
             depth: 0,
             machines: 0,
+            macro_exception: None,
             backlog: backlog::Change::default(),
             edits: Vec::new(),
             probes: Vec::new(),

@@ -97,3 +97,9 @@ println(((@doubler)(4), eval(quote quote $$(parts...) end end).args[2:end]))
 value = 2
 println((string(lazy"$value and $(value + 0.5)"), Meta.parse("α ÷ 1.5; b"), Meta.parse("a\nb", 2), Meta.parseall("a\nb").args[4]))
 println((Meta.parse("f(").head, Meta.parse(")"; raise = false).head, Meta.parse(" # only"), Meta.parseatom("ab+c", 1)))
+
+macro refusing()
+    throw(DomainError(1))
+end
+println(try @eval @refusing catch error; (typeof(error), typeof(error.error)) end)
+println(try @macroexpand @refusing catch error; typeof(error) end)

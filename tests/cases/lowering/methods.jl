@@ -72,3 +72,9 @@ restricted() = inner(::Union{map(T -> Vector{T}, (Int, Bool))...}) = :vector
 element, remaining()... = 1, 2, 3
 @generated refusing(x) = throw(DomainError(x))
 println((Scoped(1), restricted()([1]), remaining(), attempt(() -> refusing(1))))
+
+struct Overfull
+    value::Int
+    Overfull() = new(1, 2)
+end
+println(attempt(Overfull))

@@ -35,11 +35,13 @@ pub struct Expander<'a> {
     pub repetition: u32,
     /// Whether docstrings are registered by running `@doc`, which only a running program can observe.
     pub runs_docstrings: bool,
+    /// What a macro threw, if one did.
+    pub thrown: Option<Value>,
 }
 
 impl<'a> Expander<'a> {
     pub fn new(host: &'a mut dyn Host) -> Self {
-        Self { host, repetition: 0, runs_docstrings: false }
+        Self { host, repetition: 0, runs_docstrings: false, thrown: None }
     }
 
     /// The value of a macro's name, or of a module on the way to it.
@@ -111,6 +113,7 @@ impl<'a> Expander<'a> {
         let Stop::Threw(exception) = stop else {
             return Error::new(ErrorKind::NotAnalysed, format!("{name} was not expanded: {stop}"), call.span);
         };
+        self.thrown = Some(exception.clone());
         let (db, heap) = self.host.parts();
         let text = describe_exception(db, heap, exception).unwrap_or_else(|| exception.type_of().to_string());
         heap.macro_exception = Some(exception.clone());

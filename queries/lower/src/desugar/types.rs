@@ -274,7 +274,8 @@ impl Desugarer<'_> {
         }
         let mut statements = Nodes::new();
         let ty = self.share_in(&mut statements, ty);
-        let values = if arguments.iter().any(|argument| argument.is(Head::Splat)) {
+        // Too many arguments are an error only when the constructor runs.
+        let values = if arguments.len() > converts.len() || arguments.iter().any(|argument| argument.is(Head::Splat)) {
             let tuple = self.tuple(arguments)?;
             if !converts.contains(&true) {
                 statements.push(self.op(Op::SplatNew, [ty, tuple]));
@@ -283,8 +284,6 @@ impl Desugarer<'_> {
             let tuple = self.bind_in(&mut statements, tuple);
             self.check_field_count(tuple, converts.len(), &mut statements);
             (1..=converts.len()).map(|index| self.field(tuple, index)).collect()
-        } else if arguments.len() > converts.len() {
-            return self.error(format!("too many arguments in \"new\" (expected {})", converts.len()));
         } else {
             self.exprs(arguments)?
         };

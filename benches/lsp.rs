@@ -106,10 +106,13 @@ fn measure(package: &str, edits: usize) {
 fn copy_package(package: &str, folder: &Path) -> Vec<String> {
     let original = Image::julia_sources().join("stdlib/v1.12").join(package);
     let sources = julienne::load::julia_files(&original.join("src"));
-    let names: Vec<_> = sources.iter().filter_map(|path| Some(path.strip_prefix(&original).ok()?.to_str()?.to_owned())).collect();
+    let names: Vec<_> =
+        sources.iter().filter_map(|path| Some(path.strip_prefix(&original).ok()?.to_str()?.to_owned())).collect();
     for name in names.iter().map(String::as_str).chain(["Project.toml"]) {
         let copy = folder.join(name);
-        std::fs::create_dir_all(copy.parent().unwrap_or(folder)).and_then(|()| std::fs::copy(original.join(name), copy)).expect("a stdlib to copy");
+        std::fs::create_dir_all(copy.parent().unwrap_or(folder))
+            .and_then(|()| std::fs::copy(original.join(name), copy))
+            .expect("a stdlib to copy");
     }
     names
 }
@@ -139,6 +142,7 @@ fn millis(since: Instant) -> f64 {
 /// Where there is a `/proc`.
 fn memory(editor: &Editor) -> String {
     let status = std::fs::read_to_string(format!("/proc/{}/status", editor.server.id())).unwrap_or_default();
-    let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<f64>().ok());
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<f64>().ok());
     kilobytes.map_or("memory unknown".into(), |kilobytes| format!("{:.0} MB", kilobytes / 1024.0))
 }

@@ -33,6 +33,9 @@ pub(crate) struct Visit<'db> {
     library_depth: u32,
 }
 
+/// The visit of a caller, and the edge that leaves it.
+type Call<'db> = (usize, &'db Edge);
+
 pub(crate) struct Walk<'db> {
     pub visits: Vec<Visit<'db>>,
     /// The roots from which an internal error kept us, with its message.
@@ -113,7 +116,7 @@ impl<'db> Walk<'db> {
         let mut indices = FxHashMap::default();
         let mut failed = FxHashSet::default();
         let starts = roots.iter().enumerate().map(|(root, start)| (FrameId::of(start.specialization), root, None));
-        let mut pending: VecDeque<(FrameId, usize, Option<(usize, &Edge)>)> = starts.collect();
+        let mut pending: VecDeque<(FrameId, usize, Option<Call<'_>>)> = starts.collect();
         while let Some((id, root, caller)) = pending.pop_front() {
             if indices.contains_key(&id) || failed.contains(&id) {
                 continue;

@@ -130,7 +130,7 @@ impl Image {
             let mut record = image.file.record(Table::Modules, index);
             let identity = ModuleIdentity { object_id: record.skip(4).wide(), build_id: record.wide() };
             // A later version of a package takes over; a copy of an anonymous module does not.
- if record.flag() && (module.package().is_some() || module.identity().is_none()) {
+            if record.flag() && (module.package().is_some() || module.identity().is_none()) {
                 module.set_identity(identity);
             }
         }

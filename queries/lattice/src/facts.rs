@@ -37,7 +37,7 @@ pub fn conditional(slot: SlotId, if_true: Fact, if_false: Fact) -> Fact {
     Fact::Conditional(Conditional::intern(ConditionalData { slot, if_true, if_false, tests_definedness: false }))
 }
 
-pub fn partial_struct(ty: Ty, fields: &[Fact]) -> Fact {
+pub(crate) fn partial_struct(ty: Ty, fields: &[Fact]) -> Fact {
     Fact::Struct(PartialStruct::intern(PartialStructData { ty, fields: fields.into() }))
 }
 

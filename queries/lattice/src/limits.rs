@@ -18,11 +18,6 @@ pub fn limit_type_size(ty: Ty, compare: Ty, source: Ty, tuple_depth: u32, tuple_
     attempts.find(|&limited| subtype(ty, limited)).unwrap_or(Ty::ANY)
 }
 
-/// Whether [`limit_type_size`] has anything to do.
-pub fn type_more_complex(ty: Ty, compare: Ty, source: Ty, tuple_depth: u32) -> bool {
-    Known::new(compare, source).is_more_complex(ty, compare, 1, tuple_depth)
-}
-
 /// The types from which a recursion may take parts without growing.
 struct Known([Ty; 2]);
 
@@ -40,6 +35,7 @@ impl Known {
             || !body.has_free_vars() && self.0.iter().any(|&source| is_part_of(body, source, depth))
     }
 
+    /// Julia's `type_more_complex`.
     fn is_more_complex(&self, ty: Ty, model: Ty, depth: u32, tuple_depth: u32) -> bool {
         if self.is_familiar(ty, model, depth) {
             return false;

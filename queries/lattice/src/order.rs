@@ -19,7 +19,7 @@ pub fn lt(a: Fact, b: Fact) -> bool {
 }
 
 /// Julia's `is_lattice_equal`.
-pub fn equivalent(a: Fact, b: Fact) -> bool {
+pub(crate) fn equivalent(a: Fact, b: Fact) -> bool {
     match (a, b) {
         _ if a == b => true,
         (Fact::Type(a), Fact::Type(b)) => !a.is_vararg() && !b.is_vararg() && equal(a, b),

@@ -3,7 +3,7 @@
 use types::{Const, Ty, TyKind, TypeName, Value, subtype};
 
 /// Whether every type that is `==` to `ty` is also `===` to it. Julia's `hasuniquerep`.
-pub fn has_unique_rep(ty: Ty) -> bool {
+pub(crate) fn has_unique_rep(ty: Ty) -> bool {
     match *ty.kind() {
         TyKind::Bottom | TyKind::Value(_) | TyKind::Vararg { .. } => true,
         TyKind::Data { .. } if ty.is_concrete() => ty != Ty::TYPEOF_BOTTOM,

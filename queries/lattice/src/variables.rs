@@ -21,7 +21,7 @@ pub(crate) fn unused_variable(name: Symbol, lower: Ty, upper: Ty, is_taken: impl
 }
 
 /// `Type{<:upper}`.
-pub fn subtypes_of(upper: Ty) -> Ty {
+pub(crate) fn subtypes_of(upper: Ty) -> Ty {
     if upper == Ty::ANY {
         return Ty::TYPE;
     }

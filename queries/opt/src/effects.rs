@@ -143,7 +143,9 @@ impl<'a> Taint<'a> {
                 }
                 match block.exit {
                     Exit::Return(value) if self.holds(value) => return false,
-                    Exit::Branch { condition, .. } if self.holds(condition) && !self.is_harmless(block_id, condition) => {
+                    Exit::Branch { condition, .. }
+                        if self.holds(condition) && !self.is_harmless(block_id, condition) =>
+                    {
                         return false;
                     }
                     _ => {}

@@ -116,7 +116,8 @@ fn mirror(graph: &mut Graph, root: InstId, question: Question) -> Option<Value> 
 fn is_made_before(graph: &mut Graph, made: InstId, phi: InstId) -> bool {
     graph.flow.find_dominators();
     let (flow, home, meeting) = (&graph.flow, graph[made].block, graph[phi].block);
-    let heads_loop = |&block: &_| flow.predecessors(block).iter().any(|&from| flow.position(from) >= flow.position(block));
+    let heads_loop =
+        |&block: &_| flow.predecessors(block).iter().any(|&from| flow.position(from) >= flow.position(block));
     home != meeting
         && flow.is_reachable(home)
         && flow.is_reachable(meeting)

@@ -91,9 +91,11 @@ fn arbitrary_value(field: Ty) -> Option<Value> {
 }
 
 fn collect_uses(graph: &Graph, liveness: &Liveness, objects: &mut Objects) {
-    let made_by = |value| graph.origin(value).as_inst().filter(|&id| matches!(graph[id].inst.kind, Kind::Plain(Op::New)));
+    let made_by =
+        |value| graph.origin(value).as_inst().filter(|&id| matches!(graph[id].inst.kind, Kind::Plain(Op::New)));
     for &block in graph.flow.order() {
-        for id in graph.nodes_of(block).filter(|&id| liveness.contains(id) && !matches!(graph[id].inst.kind, Kind::Pi)) {
+        for id in graph.nodes_of(block).filter(|&id| liveness.contains(id) && !matches!(graph[id].inst.kind, Kind::Pi))
+        {
             for (position, &operand) in graph.operands_of(id).iter().enumerate() {
                 if let Some(object) = made_by(operand).and_then(|made| objects.get_mut(&made)) {
                     match classify(graph, id, position, object.ty) {
@@ -148,7 +150,7 @@ fn freeze(graph: &mut Graph, liveness: &Liveness, objects: &Objects) -> bool {
     for &block in graph.flow.order() {
         pending.extend(graph[block].exit.operand());
         for id in graph.nodes_of(block).filter(|&id| liveness.contains(id)) {
-            use Builtin::{Egal, GetField, Isa, IsDefined};
+            use Builtin::{Egal, GetField, IsDefined, Isa};
             if !matches!(graph[id].inst.kind, Kind::Phi | Kind::Pi | Kind::Builtin(GetField | IsDefined | Isa | Egal)) {
                 pending.extend(graph.operands_of(id));
             }
@@ -217,7 +219,11 @@ fn sink_into_phi(graph: &mut Graph, phi: InstId, objects: &Objects) -> Option<()
             edges.iter().flat_map(|&(from, made)| [Value::Edge(from), field(made)]).collect();
         operands.push(Value::Inst(graph.insert(block, None, Draft::total(Kind::Phi, fact), &fields)));
     }
-    let merged = graph.insert_after_phis(block, Draft { fact: ty.into(), flags: Flags::empty(), ..Draft::from(&first) }, &operands);
+    let merged = graph.insert_after_phis(
+        block,
+        Draft { fact: ty.into(), flags: Flags::empty(), ..Draft::from(&first) },
+        &operands,
+    );
     graph.replace(phi, Value::Inst(merged));
     Some(())
 }

@@ -118,7 +118,12 @@ function present(values)
     return findfirst(iszero, values) + 1
 end
 any_present(values) = any(iszero, values) ? findfirst(iszero, values) + 1 : 0
+const OFFSET = Ref{Union{Nothing, Int64}}(nothing)
+shifted(values) = OFFSET[] === nothing ? values : map(value -> value + OFFSET[], values)
+rekeyed(tree, values) = tree.left === nothing ? values : map(value -> value + tree.left.key, values)
 #= roots
+shifted(::Vector{Int64})
+rekeyed(::Tree, ::Vector{Int64})
 built(::Vector{Int64})
 append_to(::Queue, ::Int64)
 front(::Queue)
@@ -142,6 +147,8 @@ present(::Vector{Int64})
 any_present(::Vector{Int64})
 =#
 #= calls
+shifted([1])
+rekeyed(Tree(1, nothing, nothing), [1])
 built([2, 1, 3])
 append_to(Queue(nothing, nothing, 0), 1)
 front(Queue(nothing, nothing, 0))

@@ -233,9 +233,9 @@ fn is_founded(terms: &Terms<'_>, at: usize, member: Ty) -> bool {
         // In a table of mixed values, a constant key decides the type.
         Some(("getindex" | "get", &[_, key, ..])) if !is_absence && terms.constant(key).is_some() => return false,
         // What a closure reads may have been tested before the closure was made.
-        _ if holder(terms, call).is_some() && terms.contains(call, terms.of_slot(SlotId(0))) && is_closure(terms) => {
-            return false;
-        }
+        _ if holder(terms, call).is_some() && is_closure(terms) && terms.slots_in(call) <= 1 => return false,
+        // A library's private function has conditions of its own, which whoever calls it has read.
+        Some((name, _)) if name.starts_with('_') => return false,
         Some(("getproperty", &[_, name])) if terms.constant(name).is_some() => return true,
         _ => {}
     }
@@ -266,6 +266,9 @@ fn is_named(ty: Ty, name: &str) -> bool {
     ty.unwrap_unionall().name().is_some_and(|own| own.name().as_str() == name)
 }
 
+/// Lowering gives the type of an inner function a name with a number after it.
 fn is_closure(terms: &Terms<'_>) -> bool {
-    terms.inference.arguments.first().is_some_and(|&function| lattice::le(function, Ty::FUNCTION.into()))
+    let function =
+        terms.inference.arguments.first().and_then(|&function| lattice::widenconst(function).unwrap_unionall().name());
+    function.is_some_and(|name| name.name().as_str().matches('#').count() > 1)
 }

@@ -48,7 +48,10 @@ pub(super) fn run(command: &mut Command, limit: Duration, mut on_line: impl FnMu
     }
     let first =
         errors.iter().position(|line| line.starts_with("ERROR")).unwrap_or(errors.len().saturating_sub(QUOTED_LINES));
-    let quoted = errors[first..].iter().take_while(|line| !line.starts_with("Stacktrace") && !line.contains("exporter.jl")).take(QUOTED_LINES);
+    let quoted = errors[first..]
+        .iter()
+        .take_while(|line| !line.starts_with("Stacktrace") && !line.contains("exporter.jl"))
+        .take(QUOTED_LINES);
     Err(quoted.fold(format!("it ended with {status}"), |account, line| account + "\n  " + line))
 }
 

@@ -72,7 +72,12 @@ struct Matrix {
 }
 
 impl Matrix {
-    fn read(call: &Call<'_, '_>, address: u64, size @ [rows, columns]: [usize; 2], stride: usize) -> Result<Self, Stop> {
+    fn read(
+        call: &Call<'_, '_>,
+        address: u64,
+        size @ [rows, columns]: [usize; 2],
+        stride: usize,
+    ) -> Result<Self, Stop> {
         if stride < rows.max(1) || stride > u32::MAX as usize {
             return Err(Stop::unsupported("a matrix with this stride"));
         }
@@ -225,7 +230,11 @@ impl Call<'_, '_> {
     }
 
     fn write(&mut self, matrix: &Matrix) -> Outcome {
-        let bytes: Vec<u8> = matrix.elements.iter().flat_map(|&element| self.bits(element).to_le_bytes().into_iter().take(self.width)).collect();
+        let bytes: Vec<u8> = matrix
+            .elements
+            .iter()
+            .flat_map(|&element| self.bits(element).to_le_bytes().into_iter().take(self.width))
+            .collect();
         self.cx.heap.write_bytes(matrix.address, &bytes).and(int(0))
     }
 
@@ -396,13 +405,15 @@ impl Call<'_, '_> {
 
     fn invert_triangular(mut self) -> Outcome {
         let (order, has_unit_diagonal, transposes) = (self.count(2)?, self.is(1, b'U')?, !self.is(0, b'U')?);
-        let (mut upper, mut inverse) = (self.matrix(3, [order; 2], transposes)?, self.matrix(3, [order; 2], transposes)?);
+        let (mut upper, mut inverse) =
+            (self.matrix(3, [order; 2], transposes)?, self.matrix(3, [order; 2], transposes)?);
         let singular = if has_unit_diagonal { 0 } else { upper.first_zero_on_diagonal() };
         if singular == 0 {
             inverse.set_to_identity();
             inverse.substitute(&upper, true, has_unit_diagonal);
             for column in 0..order {
-                (0..column + usize::from(!has_unit_diagonal)).for_each(|row| upper[[row, column]] = inverse[[row, column]]);
+                (0..column + usize::from(!has_unit_diagonal))
+                    .for_each(|row| upper[[row, column]] = inverse[[row, column]]);
             }
             self.write(&upper)?;
         }

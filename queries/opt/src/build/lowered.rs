@@ -328,7 +328,8 @@ impl Translator<'_, '_> {
     #[inline(always)]
     fn unchanged_slot(&self, slot: SlotId, fact: Fact) -> Option<Value> {
         let state = &self.tables.slots[slot.index()];
-        (!state.is_variable && fact != Fact::BOTTOM && self.builder.graph.fact_of(state.value) == fact).then_some(state.value)
+        (!state.is_variable && fact != Fact::BOTTOM && self.builder.graph.fact_of(state.value) == fact)
+            .then_some(state.value)
     }
 
     fn read_carefully(&mut self, index: usize, effects: Effects) -> Value {

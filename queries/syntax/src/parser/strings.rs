@@ -240,8 +240,8 @@ fn unescape_raw(mut text: &[u8], quote: u8, output: &mut Vec<u8>) {
             let is_halved = text.get(run).is_none_or(|&next| next == quote);
             output.extend(&text[..if is_halved { run / 2 } else { run }]);
             // What follows the run is kept as it is, even a carriage return.
- output.extend(text.get(run));
- text = text.get(run + 1..).unwrap_or_default();
+            output.extend(text.get(run));
+            text = text.get(run + 1..).unwrap_or_default();
         }
     }
     output.extend(text);

@@ -48,7 +48,11 @@ pub(super) fn positional(value: &Float, places: usize) -> String {
 pub(super) fn shorter(value: &Float, count: usize) -> String {
     let (digits, power) = leading_digits(value, count);
     let places = digits.trim_end_matches('0').len().saturating_sub(1);
-    if (-4..count as i64).contains(&power) { positional(value, (places as i64 - power).max(0) as usize) } else { scientific(value, places) }
+    if (-4..count as i64).contains(&power) {
+        positional(value, (places as i64 - power).max(0) as usize)
+    } else {
+        scientific(value, places)
+    }
 }
 
 fn with_point(digits: &str, places: usize) -> String {

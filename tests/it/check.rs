@@ -66,7 +66,7 @@ fn julia_throws_on_exactly_the_marked_lines() {
 fn the_reference_page_has_a_true_example_of_every_code() {
     let page = std::fs::read_to_string(Path::new(ROOT).join("docs/diagnostics.md")).unwrap();
     for &code in Code::ALL {
-        let section = page.split_once(&format!("### `{code}`")).expect(code.name()).1;
+        let section = page.split_once(&format!("### `{code}`")).unwrap_or_else(|| panic!("no section on {code}")).1;
         let example = section.split_once("```julia\n").unwrap().1.split_once("```").unwrap().0;
         assert!(marks(example).iter().any(|(_, marked)| marked == code.name()));
         assert_eq!(places(&report(example, code.is_hint(), 1)), marks(example));

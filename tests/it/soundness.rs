@@ -3,10 +3,11 @@
 
 use std::sync::{Arc, Mutex};
 
+use interp::Heap;
 use ir::{Effects, Fact, Instance, MethodTable, Specialization, StmtId, index_of};
 use julienne::{Options, Session};
 use rustc_hash::FxHashMap;
-use types::{Const, Value};
+use types::Value;
 
 use crate::programs::{programs, run};
 
@@ -65,13 +66,20 @@ fn fault(session: &Session, instance: Instance, stmt: StmtId, seen: &Seen) -> Op
     if seen.has_thrown && !inferred.effects.contains(Effects::THROWS) {
         return Some("threw, but is inferred not to".into());
     }
-    let stray = seen.values.iter().find(|value| !belongs(value, inferred.result))?;
+    let stray = seen.values.iter().find(|value| !belongs(&Heap::new(), value, inferred.result))?;
     Some(format!("gave {stray}, which is not a {:?}", inferred.result))
 }
 
-fn belongs(value: &Value, fact: Fact) -> bool {
-    match lattice::widen_slot_wrapper(fact) {
-        fact @ (Fact::Const(_) | Fact::Struct(_)) => lattice::le(Const::new(value.clone()).into(), fact),
-        fact => types::isa(value, lattice::widenconst(fact)),
+fn belongs(heap: &Heap, value: &Value, fact: Fact) -> bool {
+    match (lattice::widen_slot_wrapper(fact), value) {
+        // Each evaluation of a `where` makes new variables, so inference can only have one like it.
+        (_, Value::Type(ty)) if ty.has_free_vars() => true,
+        (Fact::Const(constant), _) => constant.value().egal(value),
+        (Fact::Struct(partial), _) => {
+            let has = |(index, &field)| heap.field(value, index).is_some_and(|it| belongs(heap, &it, field));
+            let fixed = partial.fields.iter().take_while(|&&field| !lattice::is_vararg(field));
+            types::isa(value, partial.ty) && fixed.enumerate().all(has)
+        }
+        (fact, _) => types::isa(value, lattice::widenconst(fact)),
     }
 }

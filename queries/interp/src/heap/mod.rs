@@ -174,7 +174,7 @@ impl Heap {
         self.is_inferring = is_inferring;
     }
 
-    /// Reports what each call, `new` and foreign call gives.
+    /// Reports what each call, `new` and foreign call gives, while `return_type` is answered by inference.
     pub fn set_observer(&mut self, observer: impl FnMut(Observation<'_>) + Send + 'static) {
         self.observer = Some(Box::new(observer));
     }

@@ -173,7 +173,7 @@ impl Executor<'_> {
     #[cold]
     pub(super) fn observe(&mut self, frame: usize, result: Result<&Value, &Value>) {
         let frame = self.runtime.stack.frames[frame];
-        if let Some(observer) = self.heap.observer.as_mut().filter(|_| frame.is_code())
+        if let Some(observer) = self.heap.observer.as_mut().filter(|_| frame.is_code() && self.heap.is_inferring)
             && let routine = self.runtime.cache.routine(frame.routine)
             && let (Some(instance), Some(stmt)) = (routine.instance, routine.stmt_before(frame.next))
             && let ir::Op::Call | ir::Op::New | ir::Op::SplatNew | ir::Op::ForeignCall { .. } =

@@ -12,7 +12,6 @@ pub use triomphe::Arc;
 use crate::{Module, Symbol, Ty, TypeName};
 
 /// A value has exactly one form: what fits `Bits` is never an `Object`.
-#[derive(Clone)]
 pub enum Value {
     /// A primitive of up to 8 bytes, zero-extended; or a singleton, such as a function, with bits 0.
     Bits(Ty, u64),
@@ -26,21 +25,38 @@ pub enum Value {
 
 const _: () = assert!(size_of::<Option<Value>>() == 16);
 
+/// Copies all 16 bytes at once. The derived code writes each part alone, and the processor then stalls when the
+/// result is moved as a whole, which took a third of the interpreter's time.
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        if let Self::Object(object) = self {
+            std::mem::forget(Arc::clone(object));
+        }
+        // SAFETY: the other variants are plain data, and the copy of an object owns the count that was just added.
+        unsafe { std::ptr::read(self) }
+    }
+}
+
 impl Value {
     pub const NOTHING: Self = Self::Bits(Ty::NOTHING, 0);
 
+    #[inline]
     pub const fn bool(value: bool) -> Self {
         Self::Bits(Ty::BOOL, value as u64)
     }
 
+    #[inline]
     pub const fn int(value: i64) -> Self {
         Self::Bits(Ty::INT64, value as u64)
     }
 
+    #[inline]
     pub const fn float(value: f64) -> Self {
         Self::Bits(Ty::FLOAT64, value.to_bits())
     }
 
+    #[inline]
     pub fn object(ty: Ty, data: ObjectData) -> Self {
         Self::Object(Arc::new(Object { ty, data }))
     }
@@ -50,6 +66,7 @@ impl Value {
     }
 
     /// An immutable struct or tuple of the concrete type `ty`.
+    #[inline]
     pub fn immutable(ty: Ty, fields: Box<[Option<Value>]>) -> Self {
         if ty.is_singleton() { Self::Bits(ty, 0) } else { Self::object(ty, ObjectData::Fields(fields)) }
     }
@@ -81,22 +98,27 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn as_bool(&self) -> Option<bool> {
         if let Self::Bits(Ty::BOOL, bits) = *self { Some(bits != 0) } else { None }
     }
 
+    #[inline]
     pub fn as_int(&self) -> Option<i64> {
         if let Self::Bits(Ty::INT64, bits) = *self { Some(bits as i64) } else { None }
     }
 
+    #[inline]
     pub fn as_symbol(&self) -> Option<Symbol> {
         if let Self::Symbol(symbol) = *self { Some(symbol) } else { None }
     }
 
+    #[inline]
     pub fn as_type(&self) -> Option<Ty> {
         if let Self::Type(ty) = *self { Some(ty) } else { None }
     }
 
+    #[inline]
     pub fn as_object(&self) -> Option<&Object> {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
@@ -118,6 +140,7 @@ impl Value {
     }
 
     /// Julia's `===`.
+    #[inline]
     pub fn egal(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Bits(a, x), Self::Bits(b, y)) => a == b && x == y,

@@ -104,6 +104,7 @@ impl Heap {
         let (Allocation { value, .. }, offset) = self.allocation(pointer)?;
         let read = |bytes: &[u8]| bytes.get(offset..).map(read);
         let result = match value {
+            Value::Bits(ty, bits) => bits.to_le_bytes().get(..size_of_bits(*ty)).and_then(read),
             Value::Symbol(symbol) => read(symbol.as_str().as_bytes()),
             Value::Object(object) => match &object.data {
                 ObjectData::Bytes(bytes) => read(bytes),
@@ -193,20 +194,14 @@ impl Heap {
     pub(crate) fn load_at(&mut self, pointer: u64, ty: Ty) -> Outcome {
         if ty != Ty::UINT8 && !ty.is_bits() {
             let (holder, index) = self.reference_at(pointer)?;
-            let value = if is_memory(holder.type_of()) {
-                self.load(Slot { memory: &holder, index }).map_err(|_| wild())?
-            } else {
-                self.field(&holder, index)
-            };
-            return value.filter(|value| types::isa(value, ty)).ok_or_else(wild);
+            return self.referent(&holder, index)?.filter(|value| types::isa(value, ty)).ok_or_else(wild);
         }
         if ty.name() == Some(TypeName::PTR)
-            && let Ok((memory, index)) = self.reference_at(pointer)
-            && is_memory(memory.type_of())
-            && element_type(memory.type_of()).storage() == Storage::Boxed
+            && let Ok((holder, index)) = self.reference_at(pointer)
+            && declared_type(&holder, index).storage() == Storage::Boxed
         {
-            let element = self.load(Slot { memory: &memory, index }).map_err(|_| wild())?;
-            return Ok(Value::Bits(ty, element.map_or(0, |element| self.pointer_to(&element))));
+            let referent = self.referent(&holder, index)?;
+            return Ok(Value::Bits(ty, referent.map_or(0, |referent| self.pointer_to(&referent))));
         }
         let size = if ty == Ty::UINT8 { 1 } else { size_of_bits(ty) };
         match self.with_bytes(pointer, |bytes| bytes.get(..size).map(|bytes| bits::decode(ty, bytes)))? {
@@ -258,6 +253,10 @@ impl Heap {
             }
     }
 
+    fn referent(&self, holder: &Value, index: usize) -> Result<Option<Value>, Stop> {
+        if is_memory(holder.type_of()) { self.load(Slot { memory: holder, index }).map_err(|_| wild()) } else { Ok(self.field(holder, index)) }
+    }
+
     /// The memory and element, or the struct and field, that `pointer` points at.
     fn reference_at(&self, pointer: u64) -> Result<(Value, usize), Stop> {
         let (Allocation { value, .. }, offset) = self.allocation(pointer)?;
@@ -278,6 +277,11 @@ impl Heap {
         let allocation = self.pointers.allocations.get(&((pointer >> 32) as u32)).ok_or_else(wild)?;
         Ok((allocation, pointer as u32 as usize))
     }
+}
+
+fn declared_type(holder: &Value, index: usize) -> Ty {
+    let ty = holder.type_of();
+    if is_memory(ty) { element_type(ty) } else { ty.field_types()[index] }
 }
 
 fn struct_bytes(ty: Ty, fields: &[Option<Value>]) -> Vec<u8> {

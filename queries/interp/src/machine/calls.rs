@@ -175,8 +175,12 @@ impl Executor<'_> {
         }
     }
 
-    #[inline]
     pub(super) fn enter(&mut self, routine: u32, start: usize) -> Progress {
+        self.push_frame(routine, start).map(|()| Flow::Continue)
+    }
+
+    #[inline(always)]
+    pub(super) fn push_frame(&mut self, routine: u32, start: usize) -> Result<(), Stop> {
         self.spend_step()?;
         let runtime = &mut *self.runtime;
         if runtime.stack.frames.len() >= self.machine.limits.depth as usize {
@@ -193,7 +197,7 @@ impl Executor<'_> {
         }
         runtime.stack.registers.resize_with(end, || UNDEFINED);
         runtime.stack.frames.push(Frame { routine, next: 0, base: start as u32, result: 0 });
-        Ok(Flow::Continue)
+        Ok(())
     }
 
     #[cold]

@@ -30,31 +30,21 @@ impl<'c> Active<'c> {
 }
 
 impl Executor<'_> {
-    /// Runs from the top frame on, until something other than code is on top.
-    pub(super) fn interpret(&mut self) -> Progress {
-        loop {
-            let Some(&frame) = self.runtime.stack.frames.last() else {
-                return Err(Stop::unsupported("an empty stack"));
-            };
-            let routine = self.runtime.cache.routine(frame.routine);
-            // SAFETY: the code is behind an `Arc` that the cache drops only in `trim`, when no frame exists.
-            let code = unsafe { &*std::ptr::from_ref::<Code>(&routine.code) };
-            let active = Active { code, base: frame.base as usize, first_site: routine.first_site as usize };
-            match self.run_frame(active, frame.next as usize)? {
-                Flow::Continue => {}
-                Flow::Value(value) if self.runtime.stack.frames.last().is_some_and(|caller| caller.is_code()) => {
-                    self.store_result(value)
-                }
-                flow => return Ok(flow),
-            }
-        }
+    /// The top frame, which is code: itself, its next instruction, and the number of frames.
+    #[inline(always)]
+    fn top<'c>(&self) -> (Active<'c>, usize, usize) {
+        let frames = &self.runtime.stack.frames;
+        let frame = frames[frames.len() - 1];
+        let routine = self.runtime.cache.routine(frame.routine);
+        // SAFETY: the code is behind an `Arc` that the cache drops only in `trim`, when no frame exists.
+        let code = unsafe { &*std::ptr::from_ref::<Code>(&routine.code) };
+        (Active { code, base: frame.base as usize, first_site: routine.first_site as usize }, frame.next as usize, frames.len())
     }
 
-    /// Runs until the frame returns or another is on top.
-    #[inline(always)]
-    fn run_frame(&mut self, active: Active<'_>, mut next: usize) -> Progress {
-        let depth = self.runtime.stack.frames.len();
+    /// Runs from the top frame on, until something other than a plain call or return needs the driver.
+    pub(super) fn interpret(&mut self) -> Progress {
         let is_observed = self.heap.observer.is_some();
+        let (mut active, mut next, mut depth) = self.top();
         loop {
             let Some(instruction) = active.code.instructions.get(next) else {
                 return Err(Stop::unsupported("running past the end of a body"));
@@ -86,7 +76,11 @@ impl Executor<'_> {
                     }
                     stack.frames.pop();
                     stack.registers.truncate(active.base);
-                    return Ok(Flow::Value(result));
+                    let Some(to) = stack.frames.last().filter(|caller| caller.is_code()).map(|caller| caller.result) else {
+                        return Ok(Flow::Value(result));
+                    };
+                    (active, next, depth) = self.top();
+                    (to, result)
                 }
                 Instruction::Enter { to, handler, scope } => (to, self.enter_handler(active, handler, scope)?),
                 Instruction::Leave(count) => {
@@ -101,17 +95,16 @@ impl Executor<'_> {
                     continue;
                 }
                 Instruction::New { to, operands } => (to, self.with_operands(active, operands, Self::new_object)?),
-                Instruction::Intrinsic { to, operands, intrinsic } => {
-                    match self.quick_intrinsic(active, intrinsic, operands) {
-                        Some(value) => (to, value),
-                        None => match self
-                            .proceed(active, to, operands, |this, values| this.intrinsic(intrinsic, values))?
-                        {
-                            Flow::Value(value) if self.runtime.stack.frames.len() == depth => (to, value),
-                            flow => return Ok(flow),
-                        },
+                Instruction::Intrinsic { to, operands, intrinsic } => match self.quick_intrinsic(active, intrinsic, operands) {
+                    Some((ty, bits)) if !is_observed => {
+                        self.runtime.stack.registers[active.base + to as usize] = Value::Bits(ty, bits);
+                        continue;
                     }
-                }
+                    _ => match self.proceed(active, to, operands, |this, values| this.intrinsic(intrinsic, values))? {
+                        Flow::Value(value) if self.runtime.stack.frames.len() == depth => (to, value),
+                        flow => return Ok(flow),
+                    },
+                },
                 Instruction::Builtin { to, operands, builtin } => match self.quick_builtin(active, builtin, operands) {
                     Some(value) => (to, value),
                     None if builtin == Builtin::MemoryRefNew
@@ -131,15 +124,31 @@ impl Executor<'_> {
                     return self
                         .proceed(active, to, operands, |this, values| this.statement(&active.code.body, stmt, values));
                 }
-                Instruction::Call { to, operands, site } => {
+                Instruction::Call { to, operands, site } | Instruction::Invoke { to, operands, site, .. } => {
+                    let instance = if let Instruction::Invoke { instance, .. } = *instruction { Some(instance) } else { None };
                     let target = self.cached_target(active, operands, site);
-                    match target.and_then(|target| self.quick_call(active, target, operands)) {
-                        Some(value) => (to, value),
-                        None => return self.call_at_site(active, to, operands, site, target),
+                    let arguments = Operands { start: operands.start + 1, count: operands.count - 1 };
+                    match target {
+                        Some(Target::Routine(routine)) => {
+                            self.expect_result(to);
+                            let start = self.push_operands(active, operands)?;
+                            self.push_frame(routine, start)?;
+                            (active, next, depth) = self.top();
+                            continue;
+                        }
+                        Some(Target::Intrinsic(intrinsic))
+                            if !is_observed && let Some((ty, bits)) = self.quick_intrinsic(active, intrinsic, arguments) =>
+                        {
+                            self.runtime.stack.registers[active.base + to as usize] = Value::Bits(ty, bits);
+                            continue;
+                        }
+                        Some(Target::Builtin(builtin)) if let Some(value) = self.quick_builtin(active, builtin, arguments) => (to, value),
+                        Some(Target::Argument(index)) => (to, self.fetch(active, active.code.operands(operands)[index as usize])?),
+                        _ => match self.call_at_site(active, to, operands, site, instance, target)? {
+                            Flow::Value(value) if self.runtime.stack.frames.len() == depth => (to, value),
+                            flow => return Ok(flow),
+                        },
                     }
-                }
-                Instruction::Invoke { to, operands, site, instance } => {
-                    return self.invoke_at_site(active, to, operands, site, instance);
                 }
             };
             if is_observed {
@@ -233,7 +242,7 @@ impl Executor<'_> {
     }
 
     /// Runs something that may call, whose result goes to `to` whenever it comes.
-    #[inline]
+    #[inline(never)]
     fn proceed(
         &mut self,
         active: Active<'_>,
@@ -263,69 +272,52 @@ impl Executor<'_> {
         Ok(start)
     }
 
+    /// The entry of an `Invoke` has no keys, and so matches any arguments.
     #[inline(always)]
     fn cached_target(&self, active: Active<'_>, operands: Operands, site: u32) -> Option<Target> {
         let (cache, sources) = (&self.runtime.cache, active.code.operands(operands));
-        cache.sites[active.first_site + site as usize].iter().find_map(|&index| {
+        let registers = &self.runtime.stack.registers[..];
+        'entries: for &index in &cache.sites[active.first_site + site as usize] {
             let entry = &cache.entries[index as usize];
-            let is_hit = entry.stamp == cache.stamp
-                && entry.keys.iter().zip(sources).all(|(&key, &source)| key == Key::of(self.peek(active, source)));
-            is_hit.then_some(entry.target)
-        })
+            if entry.stamp != cache.stamp {
+                continue;
+            }
+            for (position, &key) in entry.keys.iter().enumerate() {
+                if key != Key::of(active.peek(registers, sources[position])) {
+                    continue 'entries;
+                }
+            }
+            return Some(entry.target);
+        }
+        None
     }
 
-    #[inline(always)]
+    /// A call that the loop has no quick way for. An `Invoke` has its `instance`.
+    #[inline(never)]
     fn call_at_site(
         &mut self,
         active: Active<'_>,
         to: Register,
         operands: Operands,
         site: u32,
+        instance: Option<Instance>,
         cached: Option<Target>,
     ) -> Progress {
         self.expect_result(to);
         let rest = Operands { start: operands.start + 1, count: operands.count - 1 };
         match cached {
-            Some(Target::Builtin(builtin)) => {
-                return self.with_operands(active, rest, |this, values| this.builtin(builtin, values));
-            }
-            Some(Target::Intrinsic(intrinsic)) => {
-                return self.with_operands(active, rest, |this, values| this.intrinsic(intrinsic, values));
-            }
+            Some(Target::Builtin(builtin)) => return self.with_operands(active, rest, |this, values| this.builtin(builtin, values)),
+            Some(Target::Intrinsic(intrinsic)) => return self.with_operands(active, rest, |this, values| this.intrinsic(intrinsic, values)),
             _ => {}
         }
         let start = self.push_operands(active, operands)?;
-        let target = match cached {
-            Some(target) => target,
-            None => {
-                let entry = self.dispatch(start)?;
-                self.remember(active, site, entry)
-            }
+        let entry = match (cached, instance) {
+            (Some(target), _) => return self.call_target(target, start),
+            (None, Some(instance)) if self.is_vague(instance) => return self.invoke_method(instance.method, start),
+            (None, Some(instance)) => self.resolve(instance)?,
+            (None, None) => self.dispatch(start)?,
         };
-        self.call_target(target, start)
-    }
-
-    #[inline(always)]
-    fn invoke_at_site(
-        &mut self,
-        active: Active<'_>,
-        to: Register,
-        operands: Operands,
-        site: u32,
-        instance: Instance,
-    ) -> Progress {
-        self.expect_result(to);
-        let start = self.push_operands(active, operands)?;
-        let cache = &self.runtime.cache;
-        let entry = &cache.entries[cache.sites[active.first_site + site as usize][0] as usize];
-        let target = if entry.stamp == cache.stamp {
-            entry.target
-        } else if self.is_vague(instance) {
-            return self.invoke_method(instance.method, start);
-        } else {
-            let entry = self.resolve(instance)?;
-            self.remember(active, site, entry)
-        };
+        let target = self.remember(active, site, entry);
         self.call_target(target, start)
     }
 

@@ -6,7 +6,6 @@ use types::value::ObjectData;
 use types::{Builtin, Intrinsic, Ty, Value};
 
 use super::Executor;
-use super::cache::Target;
 use super::code::{Instruction, Operands, Register, Source};
 use super::interpret::Active;
 use super::stack::is_undefined;
@@ -45,17 +44,6 @@ impl Executor<'_> {
         }
     }
 
-    #[inline(always)]
-    pub(super) fn quick_call(&self, active: Active<'_>, target: Target, operands: Operands) -> Option<Value> {
-        let arguments = Operands { start: operands.start + 1, count: operands.count - 1 };
-        match target {
-            Target::Builtin(builtin) => self.quick_builtin(active, builtin, arguments),
-            Target::Intrinsic(intrinsic) => self.quick_intrinsic(active, intrinsic, arguments),
-            Target::Argument(index) => Some(self.peek(active, active.code.operands(operands)[index as usize]).clone()),
-            _ => None,
-        }
-    }
-
     #[inline]
     pub(super) fn quick_builtin(&self, active: Active<'_>, builtin: Builtin, operands: Operands) -> Option<Value> {
         let defined = |source| Some(self.peek(active, source)).filter(|value| !is_undefined(value));
@@ -80,6 +68,7 @@ impl Executor<'_> {
                 }
             }
             (Builtin::Egal, &[a, b]) => Some(Value::bool(defined(a)?.egal(defined(b)?))),
+            (Builtin::NFields, &[value]) => Some(Value::int(builtins::field_count(defined(value)?) as i64)),
             (Builtin::TypeOf, &[value]) => Some(Value::Type(defined(value)?.type_of())),
             (Builtin::Isa | Builtin::TypeAssert, &[value, ty]) => {
                 let (value, ty) = (defined(value)?, self.peek(active, ty).as_type().filter(|ty| ty.is_type())?);
@@ -94,58 +83,71 @@ impl Executor<'_> {
         }
     }
 
-    #[inline]
-    pub(super) fn quick_intrinsic(
-        &self,
-        active: Active<'_>,
-        intrinsic: Intrinsic,
-        operands: Operands,
-    ) -> Option<Value> {
+    /// Gives the type and the bits, which stay in the processor's registers.
+    #[inline(always)]
+    pub(super) fn quick_intrinsic(&self, active: Active<'_>, intrinsic: Intrinsic, operands: Operands) -> Option<(Ty, u64)> {
         use Intrinsic as I;
+        let test = |holds: bool| Some((Ty::BOOL, u64::from(holds)));
         let (x, y) = match *active.code.operands(operands) {
             [x, y] => (self.peek(active, x), self.peek(active, y)),
-            [x] if intrinsic == I::NotInt => return self.peek(active, x).as_bool().map(|holds| Value::bool(!holds)),
+            [x] if intrinsic == I::NotInt => return test(!self.peek(active, x).as_bool()?),
             _ => return None,
         };
-        Some(match (x, y) {
-            (&Value::Bits(ty @ (Ty::INT64 | Ty::UINT64), x), &Value::Bits(other, y)) if ty == other => {
-                match intrinsic {
-                    I::AddInt => Value::Bits(ty, x.wrapping_add(y)),
-                    I::SubInt => Value::Bits(ty, x.wrapping_sub(y)),
-                    I::MulInt => Value::Bits(ty, x.wrapping_mul(y)),
-                    I::AndInt => Value::Bits(ty, x & y),
-                    I::OrInt => Value::Bits(ty, x | y),
-                    I::XorInt => Value::Bits(ty, x ^ y),
-                    I::SltInt => Value::bool((x as i64) < y as i64),
-                    I::SleInt => Value::bool(x as i64 <= y as i64),
-                    I::UltInt => Value::bool(x < y),
-                    I::UleInt => Value::bool(x <= y),
-                    _ => return None,
-                }
-            }
-            (&Value::Bits(Ty::FLOAT64, x), &Value::Bits(Ty::FLOAT64, y)) => {
-                let (x, y) = (f64::from_bits(x), f64::from_bits(y));
-                match intrinsic {
-                    I::AddFloat => Value::float(x + y),
-                    I::SubFloat => Value::float(x - y),
-                    I::MulFloat => Value::float(x * y),
-                    I::DivFloat => Value::float(x / y),
-                    I::LtFloat => Value::bool(x < y),
-                    I::LeFloat => Value::bool(x <= y),
-                    _ => return None,
-                }
-            }
-            (&Value::Bits(Ty::BOOL, x), &Value::Bits(Ty::BOOL, y)) => match intrinsic {
-                I::AndInt => Value::Bits(Ty::BOOL, x & y),
-                I::OrInt => Value::Bits(Ty::BOOL, x | y),
-                _ => return None,
-            },
-            (&Value::Type(ty @ (Ty::INT64 | Ty::UINT64)), &Value::Bits(Ty::INT64 | Ty::UINT64, bits))
-                if intrinsic == I::Bitcast =>
-            {
-                Value::Bits(ty, bits)
+        let (ty, x, other, y) = match (x, y) {
+            (&Value::Bits(ty, x), &Value::Bits(other, y)) => (ty, x, other, y),
+            (&Value::Type(ty), &Value::Bits(from, bits)) => {
+                let (wanted, given) = (integer_width(ty)?, integer_width(from)?);
+                return match intrinsic {
+                    I::Bitcast if wanted == given && ty != Ty::BOOL => Some((ty, bits)),
+                    I::ZextInt if wanted > given => Some((ty, bits)),
+                    I::TruncInt if wanted < given && ty != Ty::BOOL => Some((ty, bits & u64::MAX >> (64 - wanted))),
+                    _ => None,
+                };
             }
             _ => return None,
-        })
+        };
+        if (ty, other) == (Ty::FLOAT64, Ty::FLOAT64) {
+            let (x, y) = (f64::from_bits(x), f64::from_bits(y));
+            let result = match intrinsic {
+                I::AddFloat => x + y,
+                I::SubFloat => x - y,
+                I::MulFloat => x * y,
+                I::DivFloat => x / y,
+                I::LtFloat => return test(x < y),
+                I::LeFloat => return test(x <= y),
+                _ => return None,
+            };
+            return Some((ty, result.to_bits()));
+        }
+        let spare = 64 - integer_width(ty)?;
+        let signed = |bits: u64| (bits << spare) as i64;
+        let result = match intrinsic {
+            I::AndInt if ty == other => x & y,
+            I::OrInt if ty == other => x | y,
+            _ if ty == Ty::BOOL => return None,
+            I::ShlInt if y < 64 && integer_width(other).is_some() => x << y,
+            I::LshrInt if y < 64 && integer_width(other).is_some() => x >> y,
+            _ if ty != other => return None,
+            I::AddInt => x.wrapping_add(y),
+            I::SubInt => x.wrapping_sub(y),
+            I::MulInt => x.wrapping_mul(y),
+            I::XorInt => x ^ y,
+            I::SltInt => return test(signed(x) < signed(y)),
+            I::SleInt => return test(signed(x) <= signed(y)),
+            I::UltInt => return test(x < y),
+            I::UleInt => return test(x <= y),
+            _ => return None,
+        };
+        Some((ty, result & u64::MAX >> spare))
+    }
+}
+
+#[inline(always)]
+fn integer_width(ty: Ty) -> Option<u32> {
+    match ty {
+        Ty::INT64 | Ty::UINT64 => Some(64),
+        Ty::INT32 | Ty::UINT32 | Ty::CHAR => Some(32),
+        Ty::UINT8 | Ty::BOOL => Some(8),
+        _ => None,
     }
 }

@@ -55,6 +55,7 @@ impl Mutable {
         Self { owner: 0, id, source: Some((source, key)), contents: OnceLock::new() }
     }
 
+    #[inline]
     pub fn contents(&self) -> &RwLock<Contents> {
         self.contents.get().unwrap_or_else(|| {
             let (source, key) = self.source.expect("an object has contents or a source");

@@ -220,7 +220,12 @@ fn reserve(cx: &mut Context<'_>, address: u64, count: u64, size: i32) -> Result<
 
 /// Makes room for `count` limbs, keeping the value.
 fn grow(cx: &mut Context<'_>, address: u64, count: u64) -> Outcome {
-    if header(cx, address)?.allocated < count.max(1) {
+    let old = header(cx, address)?;
+    if old.allocated < count.max(1) {
+        // `Base` may set the size first, and fill the limbs afterwards.
+        if old.limbs != 0 && u64::from(old.size.unsigned_abs()) > old.allocated {
+            return word(reserve(cx, address, count, old.size)?);
+        }
         let value = load(cx, address)?;
         reserve(cx, address, count.max(value.bits().div_ceil(64)), 0)?;
         store(cx, address, &value)?;

@@ -78,7 +78,7 @@ fn a_handler_does_not_hide_what_is_unsupported() {
 fn endless_code_is_stopped() {
     check_contained("while true end", expect!["ran out of its budget of steps"]);
     check_contained("attempt() + 1", expect!["ran out of its budget of stack depth"]);
-    check_contained("wait(Condition())", expect![""]);
+    check_contained("wait(Condition())", expect!["the sandbox does not support waiting for an event when no task can run"]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use triomphe::Arc;
 use types::{Const, Ty, Value};
 
 pub use heap::{Accesses, Cell, Heap, Stream};
-pub use machine::{Machine, Observation, TraceEntry};
+pub use machine::{Machine, Observation, TraceEntry, is_answered_by_sandbox};
 pub use macros::{generated_body, generated_code};
 pub use outcome::{Budget, Limits, Outcome, Request, Step, Stop};
 pub use type_definition::function_type;

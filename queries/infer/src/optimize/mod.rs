@@ -77,9 +77,12 @@ pub(crate) fn semi_concrete(db: &dyn Db, specialization: Specialization, general
 }
 
 /// The method's definition, with what its generated code adds to it, such as `@inline`.
-fn annotations(db: &dyn Db, instance: Instance) -> &MethodDef {
+fn annotations(db: &dyn Db, instance: Instance) -> MethodDef {
     let def = world::method_def(db, instance.method);
-    def.generator.and_then(|_| interp::generated_code(db, instance)).map_or(def, |code| &code.def)
+    if interp::is_answered_by_sandbox(instance, def) {
+        return MethodDef { inlining: Inlining::Never, ..*def };
+    }
+    *def.generator.and_then(|_| interp::generated_code(db, instance)).map_or(def, |code| &code.def)
 }
 
 #[derive(PartialEq, Eq)]

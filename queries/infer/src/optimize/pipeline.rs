@@ -144,6 +144,6 @@ impl Source<'_> {
             }
         }?;
         let def = annotations(self.db, instance);
-        opt::is_worth_inlining(&function, def, instance, inference.summary.result, motive).then_some(function)
+        opt::is_worth_inlining(&function, &def, instance, inference.summary.result, motive).then_some(function)
     }
 }

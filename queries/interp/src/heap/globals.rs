@@ -30,6 +30,7 @@ enum State {
 impl Heap {
     /// What the variable `owner` holds, if it is assigned.
     pub fn global(&mut self, db: &dyn Db, owner: GlobalRef) -> Result<Option<Value>, Stop> {
+        self.note_use_of_state();
         let is_complete = self.globals.is_complete;
         let variable = self.globals.touch(owner, || match initial_value(db, owner) {
             Some(value) => State::Assigned(value),
@@ -45,6 +46,7 @@ impl Heap {
     }
 
     pub fn set_global(&mut self, owner: GlobalRef, value: Value) {
+        self.note_use_of_state();
         let variable = self.globals.touch(owner, || State::Unassigned);
         (variable.state, variable.is_written) = (State::Assigned(value), true);
     }

@@ -37,6 +37,8 @@ pub struct Heap {
     globals: globals::Globals,
     pointers: pointers::Pointers,
     pub(crate) allowance: Allowance,
+    /// Counts the reads and writes of anything that can change, so a call that leaves it alone is pure.
+    pub(crate) uses_of_state: std::cell::Cell<u64>,
     gensyms: (Option<Symbol>, u32),
     output: Option<Sink>,
     pub(crate) files: Files,
@@ -118,6 +120,7 @@ impl Heap {
             globals: globals::Globals::default(),
             pointers: pointers::Pointers::default(),
             allowance: Allowance::new(Limits::ANALYSIS),
+            uses_of_state: Default::default(),
             gensyms: (None, 0),
             output: None,
             files: Files::default(),
@@ -237,6 +240,11 @@ impl Heap {
             accesses.writes.extend(std::mem::take(&mut uses.is_written).then_some(Cell::Copy(address)));
         }
         accesses
+    }
+
+    #[inline]
+    pub(crate) fn note_use_of_state(&self) {
+        self.uses_of_state.set(self.uses_of_state.get() + 1);
     }
 
     pub(crate) fn print(&mut self, stream: Stream, bytes: &[u8]) {

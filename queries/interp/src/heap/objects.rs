@@ -112,6 +112,7 @@ impl Heap {
 
     #[inline]
     pub(crate) fn read<R>(&self, object: &Object, mutable: &Mutable, read: impl FnOnce(&Contents) -> R) -> R {
+        self.note_use_of_state();
         if mutable.owner != self.era {
             match self.earlier.get(&mutable.owner) {
                 Some(era) => self.note_read(mutable.owner, era),
@@ -141,6 +142,7 @@ impl Heap {
         let Some(object @ Object { data: ObjectData::Mutable(mutable), .. }) = value.as_object() else {
             return Err(Stop::unsupported(format!("writing to a {}", value.type_of())));
         };
+        self.note_use_of_state();
         if mutable.owner != self.era {
             match self.earlier.get_mut(&mutable.owner) {
                 Some(era) if era.is_written => {}

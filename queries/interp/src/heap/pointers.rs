@@ -56,6 +56,7 @@ fn wild() -> Stop {
 impl Heap {
     /// The address of an object, which is also that of its bytes, fields or elements.
     pub(crate) fn pointer_to(&mut self, value: &Value) -> u64 {
+        self.note_use_of_state();
         let known = self.pointers.numbers.get(&identity(value)).copied();
         u64::from(known.unwrap_or_else(|| self.pointers.add(value.clone(), Kind::Object))) << 32
     }
@@ -274,6 +275,7 @@ impl Heap {
 
     #[inline]
     fn allocation(&self, pointer: u64) -> Result<(&Allocation, usize), Stop> {
+        self.note_use_of_state();
         let allocation = self.pointers.allocations.get(&((pointer >> 32) as u32)).ok_or_else(wild)?;
         Ok((allocation, pointer as u32 as usize))
     }

@@ -62,8 +62,12 @@ impl Executor<'_> {
                 self.heap.charge(4 * SMALL_OBJECT + size_of_val(rest))?;
                 self.heap.new_expr(symbol("Expr", head)?, rest.to_vec())
             }
-            (B::CurrentScope, []) => self.runtime.stack.scope.clone().unwrap_or(Value::NOTHING),
+            (B::CurrentScope, []) => {
+                self.heap.note_use_of_state();
+                self.runtime.stack.scope.clone().unwrap_or(Value::NOTHING)
+            }
             (B::Finalizer, [finalizer, object, ..]) => {
+                self.heap.note_use_of_state();
                 // Those of other objects could never be asked for.
                 let is_shared = |value: &Value| !matches!(value, Value::Object(object) if object.is_unique());
                 if self.runtime.finalizers.len().is_power_of_two() {
@@ -76,6 +80,7 @@ impl Executor<'_> {
                 return Err(errors::no_method(function, rest, self.runtime.stack.world).into());
             }
             (B::Applicable, [function, ..]) => {
+                self.note_reflection();
                 let types: Vec<Ty> = arguments.iter().map(Value::dispatch_type).collect();
                 Value::bool(
                     function.type_of().as_builtin().is_some() || self.visible_instance(Ty::tuple(&types)).is_some(),
@@ -124,6 +129,7 @@ impl Executor<'_> {
 
     /// Julia's `invoke`.
     fn invoke_declared(&mut self, function: &Value, declared: Ty, arguments: &[Value]) -> Progress {
+        self.note_reflection();
         let given = Ty::tuple(&arguments.iter().map(Value::dispatch_type).collect::<Vec<_>>());
         let parameters = declared.unwrap_unionall().as_tuple().filter(|_| types::subtype(given, declared));
         let parameters = parameters
@@ -166,6 +172,7 @@ impl Executor<'_> {
             (I::AtomicFence, _) => Ok(Value::NOTHING),
             (I::HaveFma, _) => Ok(Value::bool(true)),
             (I::Cglobal, [name, ty @ ..]) => {
+                self.heap.note_use_of_state();
                 let address = crate::foreign::global_address(self.heap, crate::foreign::entry_name(name)?)?;
                 Ok(Value::Bits(
                     Ty::data(TypeName::PTR, &[ty.first().and_then(Value::as_type).unwrap_or(Ty::NOTHING)]),

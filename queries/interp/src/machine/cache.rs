@@ -6,16 +6,17 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use hashbrown::HashTable;
-use ir::{Body, Global, Instance, MethodDef, StmtId};
+use ir::{Assumptions, Body, Global, Instance, MethodDef, StmtId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use triomphe::Arc;
-use types::{Builtin, Intrinsic, Symbol, Ty, Value};
+use types::{Builtin, Const, Intrinsic, Symbol, Ty, Value};
 use world::Binding;
 
 use super::code::{Code, Instruction, Source};
 use super::decode::decode;
 use super::hooks::Hook;
+use super::replay::{Answer, Replays};
 use crate::{Db, foreign};
 
 /// Stands for the entry that a call site has not yet seen.
@@ -23,6 +24,11 @@ const NO_ENTRY: u32 = 0;
 
 pub(super) struct Cache {
     pub stamp: u64,
+    last_stamp: u64,
+    /// The dispatch answers that were asked for under this stamp, if nothing else of the database was read.
+    pub journal: Vec<Answer>,
+    pub is_replayable: bool,
+    pub replays: Replays,
     pub entries: Vec<Entry>,
     entry_index: HashTable<u32>,
     invoked: FxHashMap<Instance, u32>,
@@ -47,7 +53,8 @@ pub(super) struct Entry {
     pub stamp: u64,
     pub target: Target,
     pub signature: Ty,
-    pub instance: Option<Instance>,
+    /// Whether the keys determine the arguments, which are all types or singletons.
+    pub is_closed: bool,
 }
 
 /// Tells apart the values that dispatch tells apart, without interning `Type{T}`.
@@ -72,6 +79,11 @@ pub(super) enum Target {
     Intrinsic(Intrinsic),
     /// The method only returns this argument.
     Argument(u32),
+    /// The call gives this and does nothing else.
+    Constant(Const),
+    /// A routine with closed arguments, whose entry becomes a constant if it turns out to use no state. Most of
+    /// unoptimized `Base` is such computing on types.
+    Memoize { routine: u32, entry: u32 },
     /// The value of the function decides, as for intrinsics and opaque closures.
     ByValue,
     Hook(Hook),
@@ -87,6 +99,10 @@ pub(super) struct Routine {
     pub is_vararg: bool,
     /// Whether the body is the one that the method's source map describes.
     pub is_as_written: bool,
+    /// Whether the method is declared to give equal results for equal arguments, and to change nothing.
+    pub is_declared_pure: bool,
+    /// What a call can do in place of entering the routine.
+    pub shortcut: Option<Target>,
 }
 
 impl Routine {
@@ -94,13 +110,13 @@ impl Routine {
         self.code.origins.get((next as usize).checked_sub(1)?).copied()
     }
 
-    /// What a call can do in place of entering this routine.
-    pub fn shortcut(&self) -> Option<Target> {
+    fn find_shortcut(&self) -> Option<Target> {
         let forwards =
             |operands| self.code.operands(operands).iter().copied().eq((1..self.fixed_arguments).map(Source::Copy));
         match *self.code.instructions {
             _ if self.is_vararg => None,
             [Instruction::Return(Source::Copy(slot))] if slot < self.fixed_arguments => Some(Target::Argument(slot)),
+            [Instruction::Return(Source::Constant(index))] => Some(Target::Constant(Const::new(self.code.constants[index as usize].clone()))),
             [first, Instruction::Return(Source::Move(_))] => match first {
                 Instruction::Builtin { operands, builtin, .. } if forwards(operands) => Some(Target::Builtin(builtin)),
                 Instruction::Intrinsic { operands, intrinsic, .. } if forwards(operands) => {
@@ -117,6 +133,10 @@ impl Default for Cache {
     fn default() -> Self {
         Self {
             stamp: 1,
+            last_stamp: 1,
+            journal: Vec::new(),
+            is_replayable: true,
+            replays: Replays::default(),
             entries: vec![Entry::new(SmallVec::new(), Ty::BOTTOM)],
             entry_index: HashTable::new(),
             invoked: FxHashMap::default(),
@@ -136,14 +156,16 @@ impl Default for Cache {
 
 impl Entry {
     fn new(keys: SmallVec<[Key; 6]>, signature: Ty) -> Self {
-        Self { keys, stamp: 0, target: Target::ByValue, signature, instance: None }
+        Self { keys, stamp: 0, target: Target::ByValue, signature, is_closed: false }
     }
 }
 
 impl Cache {
     /// Makes every answer of the database be asked for again.
     pub fn expire(&mut self) {
-        self.stamp += 1;
+        self.last_stamp += 1;
+        (self.stamp, self.is_replayable) = (self.last_stamp, true);
+        self.journal.clear();
     }
 
     /// Forgets everything once old thunks and bodies have piled up. No frame may exist.
@@ -167,8 +189,7 @@ impl Cache {
             first_site: 0,
             fixed_arguments: 0,
             is_vararg: false,
-            is_as_written: true,
-        })
+            is_as_written: true, is_declared_pure: false, shortcut: None })
     }
 
     pub fn routine_for(&mut self, instance: Instance, def: &MethodDef, body: &Arc<Body>, is_as_written: bool) -> u32 {
@@ -188,6 +209,8 @@ impl Cache {
             fixed_arguments: def.argument_count - u32::from(def.is_vararg),
             is_vararg: def.is_vararg,
             is_as_written,
+            is_declared_pure: def.assumptions.contains(Assumptions::CONSISTENT | Assumptions::EFFECT_FREE),
+            shortcut: None,
         });
         self.routine_index.insert((instance, address), routine);
         routine
@@ -196,7 +219,7 @@ impl Cache {
     fn add(&mut self, routine: Routine) -> u32 {
         let first_site = self.sites.len() as u32;
         self.sites.resize(self.sites.len() + routine.code.sites as usize, [NO_ENTRY; 2]);
-        self.routines.push(Routine { first_site, ..routine });
+        self.routines.push(Routine { first_site, shortcut: routine.find_shortcut(), ..routine });
         self.routines.len() as u32 - 1
     }
 
@@ -209,7 +232,11 @@ impl Cache {
         }
         let types: SmallVec<[Ty; 8]> = arguments.iter().map(Value::dispatch_type).collect();
         let index = self.entries.len() as u32;
-        self.entries.push(Entry::new(keys, Ty::tuple(&types)));
+        let is_closed = arguments.iter().all(|argument| match argument {
+            Value::Bits(ty, 0) => ty.is_singleton(),
+            _ => argument.as_type().is_some(),
+        });
+        self.entries.push(Entry { is_closed, ..Entry::new(keys, Ty::tuple(&types)) });
         self.entry_index
             .insert_unique(hash, index, |&index| FxBuildHasher.hash_one(&self.entries[index as usize].keys));
         index
@@ -229,6 +256,7 @@ impl Cache {
             Some(&(stamp, binding)) if stamp == self.stamp => binding,
             _ => {
                 let binding = world::resolve_global(db, global);
+                self.is_replayable = false;
                 self.bindings.insert(global, (self.stamp, binding));
                 binding
             }
@@ -272,6 +300,6 @@ impl Cache {
     }
 }
 
-fn fixed_value(global: Global) -> Option<types::Const> {
+fn fixed_value(global: Global) -> Option<Const> {
     world::image_constant(*global)
 }

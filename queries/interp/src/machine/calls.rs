@@ -1,12 +1,12 @@
 //! Dispatch and entering a method. The function and the arguments are the registers from `start` on.
 
 use builtins::errors;
-use ir::{Instance, Method, MethodTable};
+use ir::{Instance, Method, MethodOrigin, MethodTable};
 use types::{Interner, Intrinsic, Module, Ty, TypeName, Value};
 
 use super::ages::Age;
 use super::cache::Target;
-use super::continuation::Continuation;
+use super::continuation::{Continuation, Memo};
 use super::hooks::Hook;
 use super::stack::{Frame, UNDEFINED};
 use super::{Executor, Flow, Progress};
@@ -50,17 +50,20 @@ impl Executor<'_> {
         }
         let (signature, function) =
             (entry.signature, runtime.stack.registers.get(start).map_or(Ty::NOTHING, Value::type_of));
-        let (instance, target) = match function.as_builtin() {
-            Some(builtin) => (None, Target::Builtin(builtin)),
-            None if function == Ty::INTRINSIC_FUNCTION || function.name() == Some(TypeName::OPAQUE_CLOSURE) => {
-                (None, Target::ByValue)
-            }
+        let is_closed = entry.is_closed && self.heap.observer.is_none();
+        let target = match function.as_builtin() {
+            Some(builtin) => Target::Builtin(builtin),
+            None if function == Ty::INTRINSIC_FUNCTION || function.name() == Some(TypeName::OPAQUE_CLOSURE) => Target::ByValue,
             None => {
                 let instance = self.visible_instance(signature).ok_or_else(|| self.no_method(start))?;
-                (Some(instance), self.target_of(instance)?)
+                self.runtime.cache.journal.push((signature, instance));
+                match self.target_of(instance)? {
+                    Target::Routine(routine) if is_closed => Target::Memoize { routine, entry: index },
+                    target => target,
+                }
             }
         };
-        self.renew(index, instance, target);
+        self.renew(index, target);
         Ok(index)
     }
 
@@ -69,15 +72,15 @@ impl Executor<'_> {
         let index = self.runtime.cache.entry_for_instance(instance);
         if self.runtime.cache.entries[index as usize].stamp != self.runtime.cache.stamp {
             let target = self.target_of(instance)?;
-            self.renew(index, Some(instance), target);
+            self.renew(index, target);
         }
         Ok(index)
     }
 
-    fn renew(&mut self, index: u32, instance: Option<Instance>, target: Target) {
+    fn renew(&mut self, index: u32, target: Target) {
         let cache = &mut self.runtime.cache;
         let entry = &mut cache.entries[index as usize];
-        (entry.stamp, entry.instance, entry.target) = (cache.stamp, instance, target);
+        (entry.stamp, entry.target) = (cache.stamp, target);
     }
 
     /// Whether the instance says too little about its arguments to be run as it is.
@@ -115,8 +118,15 @@ impl Executor<'_> {
         }
     }
 
+    /// For a read of the database that no entry of the cache stands for.
+    pub(super) fn note_reflection(&mut self) {
+        self.heap.note_use_of_state();
+        self.runtime.cache.is_replayable = false;
+    }
+
     #[cold]
-    fn no_method(&self, start: usize) -> Stop {
+    fn no_method(&mut self, start: usize) -> Stop {
+        self.note_reflection();
         let (function, arguments) =
             self.runtime.stack.registers[start..].split_first().unwrap_or((&Value::NOTHING, &[]));
         errors::no_method(function, arguments, self.runtime.stack.world).into()
@@ -130,6 +140,7 @@ impl Executor<'_> {
     pub(super) fn code_of(&mut self, instance: Instance) -> Result<Target, Stop> {
         let (db, method) = (self.db, instance.method);
         let def = world::method_def(db, method);
+        self.runtime.cache.is_replayable &= matches!(method.origin, MethodOrigin::Image(_)) && def.generator.is_none();
         let runtime = &mut *self.runtime;
         let is_latest = runtime.stack.world == runtime.ages.latest();
         let age = if is_latest { Age::Current } else { runtime.ages.age(method, runtime.stack.world) };
@@ -146,7 +157,7 @@ impl Executor<'_> {
             let missing = || crate::macros::generator_failure(db, instance);
             runtime.cache.routine_for(instance, def, world::method_body(db, method).ok_or_else(missing)?, true)
         };
-        let shortcut = runtime.cache.routine(routine).shortcut().filter(|_| self.heap.observer.is_none());
+        let shortcut = runtime.cache.routine(routine).shortcut.filter(|_| self.heap.observer.is_none());
         Ok(shortcut.unwrap_or(Target::Routine(routine)))
     }
 
@@ -154,6 +165,12 @@ impl Executor<'_> {
     pub(super) fn call_target(&mut self, target: Target, start: usize) -> Progress {
         match target {
             Target::Routine(routine) => self.enter(routine, start),
+            Target::Memoize { routine, entry } => {
+                let memo = Memo { routine, entry, stamp: self.runtime.cache.stamp, uses_of_state: self.heap.uses_of_state.get() };
+                self.runtime.cache.entries[entry as usize].target = Target::Routine(routine);
+                self.runtime.stack.push_continuation_at(Continuation::Memoize(memo), start);
+                self.enter(routine, start)
+            }
             _ => self.call_without_frame(target, start),
         }
     }
@@ -162,6 +179,7 @@ impl Executor<'_> {
         self.spend_step()?;
         let mut arguments = self.runtime.stack.registers.split_off(start);
         match (target, &arguments[..]) {
+            (Target::Constant(constant), _) => Ok(Flow::Value(constant.value().clone())),
             (Target::Argument(index), _) => Ok(Flow::Value(arguments.swap_remove(index as usize))),
             (Target::Builtin(builtin), [_, rest @ ..]) => self.builtin(builtin, rest),
             (Target::Intrinsic(intrinsic), [_, rest @ ..]) => self.intrinsic(intrinsic, rest),

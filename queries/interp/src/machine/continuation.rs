@@ -1,8 +1,9 @@
 //! Frames that are not code: what a builtin does with the result of a call that it made. Also throwing.
 
 use builtins::errors;
-use types::{Ty, Value};
+use types::{Const, Ty, TypeName, Value};
 
+use super::cache::Target;
 use super::places::Place;
 use super::{Executor, Flow, Progress};
 use crate::Stop;
@@ -18,12 +19,21 @@ pub(super) enum Continuation {
     Splat(Box<Splat>),
     /// Stores the result of the function given to `modifyfield!` and its like.
     Modify(Box<(Place, Value)>),
+    Memoize(Memo),
     /// The bottom of a task.
     FinishTask,
     /// Goes on to the object's next finalizer.
     Finalize(Value),
     /// Wakes a sleeping task unless the scheduler found one to run.
     ExpectTask,
+}
+
+/// A call of a [`Target::Memoize`] in progress, and how things stood when it began.
+pub(super) struct Memo {
+    pub routine: u32,
+    pub entry: u32,
+    pub stamp: u64,
+    pub uses_of_state: u64,
 }
 
 /// `Core._apply_iterate` in progress.
@@ -51,12 +61,28 @@ impl Executor<'_> {
             Continuation::Modify(modified) => {
                 return self.finish_modify(&modified.0, modified.1, value).map(Flow::Value);
             }
+            Continuation::Memoize(memo) => self.memoize(&memo, &value),
             Continuation::FinishTask => return self.finish_task(Ok(value)),
             Continuation::ExpectTask if value.type_of() == Ty::TASK => {}
             Continuation::ExpectTask => return self.wake_sleeper().map(Flow::Value),
             Continuation::Finalize(object) => return self.finalize(object),
         }
         Ok(Flow::Value(value))
+    }
+
+    fn memoize(&mut self, memo: &Memo, result: &Value) {
+        let cache = &mut self.runtime.cache;
+        // An object has an identity or is too large to keep for ever, and so has a new type variable.
+        let is_plain = match result {
+            Value::Object(_) => false,
+            Value::Type(ty) => !ty.has_free_vars(),
+            _ => result.type_of().name() != Some(TypeName::PTR),
+        };
+        let is_pure = cache.routine(memo.routine).is_declared_pure || self.heap.uses_of_state.get() == memo.uses_of_state;
+        if is_plain && is_pure && cache.stamp == memo.stamp {
+            self.heap.uses_of_state.set(memo.uses_of_state);
+            cache.entries[memo.entry as usize].target = Target::Constant(Const::new(result.clone()));
+        }
     }
 
     pub(super) fn throw(&mut self, exception: Value) -> Progress {
@@ -144,7 +170,7 @@ impl Executor<'_> {
     fn call_splatted(&mut self, start: usize) -> Progress {
         self.heap.charge(size_of_val(&self.runtime.stack.registers[start..]))?;
         match self.runtime.stack.registers[start].type_of().as_builtin() {
-            Some(builtin) => self.call_target(super::cache::Target::Builtin(builtin), start),
+            Some(builtin) => self.call_target(Target::Builtin(builtin), start),
             None => self.call(start),
         }
     }

@@ -14,6 +14,7 @@ impl Executor<'_> {
         let ([name, Value::Type(declared), ..], Some(arguments)) = (operands, operands.get(3..3 + count)) else {
             return Err(Stop::unsupported("a malformed `ccall`"));
         };
+        self.heap.note_use_of_state();
         let name = match foreign::entry_name(name)? {
             name if is_llvm => Symbol::new(name.as_str().rsplit_once('.').map_or(name.as_str(), |(family, _)| family)),
             name => name,

@@ -16,6 +16,11 @@ pub(super) enum Hook {
     Parse(Instance),
 }
 
+/// Whether the sandbox answers in place of the method's body, which must therefore not be inlined.
+pub fn is_answered_by_sandbox(instance: Instance, def: &MethodDef) -> bool {
+    Hook::of(instance, def).is_some()
+}
+
 impl Hook {
     pub fn of(instance: Instance, def: &MethodDef) -> Option<Self> {
         match (def.name.as_str(), def.argument_count) {
@@ -33,6 +38,7 @@ impl Hook {
 
 impl Executor<'_> {
     pub(super) fn run_hook(&mut self, hook: Hook, arguments: &[Value]) -> Progress {
+        self.note_reflection();
         match (hook, arguments) {
             (Hook::ReturnType, _) => self.return_type(arguments).map(Flow::Value),
             (Hook::Include, [transform, Value::Module(module), path])

@@ -52,10 +52,18 @@ impl Executor<'_> {
             next += 1;
             self.runtime.stack.frames[depth - 1].next = next as u32;
             let (to, value) = match *instruction {
-                Instruction::Assign { to, from } => (to, self.fetch(active, from)?),
+                Instruction::Assign { to, from } => {
+                    self.check_defined(active, from)?;
+                    let value = self.take(active, from);
+                    self.runtime.stack.registers[active.base + to as usize] = value;
+                    continue;
+                }
                 Instruction::Global { to, global } => (to, self.read_global(global)?),
                 Instruction::StaticParam { to, index } => (to, self.static_param(index)?),
-                Instruction::Undefine(slot) => (slot, UNDEFINED),
+                Instruction::Undefine(slot) => {
+                    self.runtime.stack.registers[active.base + slot as usize] = UNDEFINED;
+                    continue;
+                }
                 Instruction::Goto(target) => {
                     self.jump(&mut next, target)?;
                     continue;
@@ -69,7 +77,8 @@ impl Executor<'_> {
                     continue;
                 }
                 Instruction::Return(result) => {
-                    let result = self.fetch(active, result)?;
+                    self.check_defined(active, result)?;
+                    let result = self.take(active, if let Source::Copy(slot) = result { Source::Move(slot) } else { result });
                     let stack = &mut self.runtime.stack;
                     while stack.handlers.last().is_some_and(|handler| handler.frames == depth) {
                         stack.leave_handler();
@@ -80,7 +89,11 @@ impl Executor<'_> {
                         return Ok(Flow::Value(result));
                     };
                     (active, next, depth) = self.top();
-                    (to, result)
+                    if is_observed {
+                        self.observe(depth - 1, Ok(&result));
+                    }
+                    self.runtime.stack.registers[active.base + to as usize] = result;
+                    continue;
                 }
                 Instruction::Enter { to, handler, scope } => (to, self.enter_handler(active, handler, scope)?),
                 Instruction::Leave(count) => {
@@ -143,7 +156,15 @@ impl Executor<'_> {
                             continue;
                         }
                         Some(Target::Builtin(builtin)) if let Some(value) = self.quick_builtin(active, builtin, arguments) => (to, value),
-                        Some(Target::Argument(index)) => (to, self.fetch(active, active.code.operands(operands)[index as usize])?),
+                        Some(Target::Argument(index)) => {
+                            let value = self.take(active, active.code.operands(operands)[index as usize]);
+                            self.runtime.stack.registers[active.base + to as usize] = value;
+                            continue;
+                        }
+                        Some(Target::Constant(constant)) => {
+                            self.runtime.stack.registers[active.base + to as usize] = constant.value().clone();
+                            continue;
+                        }
                         _ => match self.call_at_site(active, to, operands, site, instance, target)? {
                             Flow::Value(value) if self.runtime.stack.frames.len() == depth => (to, value),
                             flow => return Ok(flow),
@@ -201,16 +222,24 @@ impl Executor<'_> {
         active.peek(&self.runtime.stack.registers, source)
     }
 
-    #[inline(always)]
     fn fetch(&mut self, active: Active<'_>, source: Source) -> Outcome {
-        let registers = &mut self.runtime.stack.registers;
+        self.check_defined(active, source).map(|()| self.take(active, source))
+    }
+
+    #[inline(always)]
+    fn check_defined(&self, active: Active<'_>, source: Source) -> Result<(), Stop> {
         match source {
-            Source::Move(register) => Ok(std::mem::replace(&mut registers[active.base + register as usize], UNDEFINED)),
-            Source::Constant(index) => Ok(active.code.constants[index as usize].clone()),
-            Source::Copy(register) => match &registers[active.base + register as usize] {
-                value if is_undefined(value) => Err(self.undefined_local(active, register)),
-                value => Ok(value.clone()),
-            },
+            Source::Copy(register) if is_undefined(self.peek(active, source)) => Err(self.undefined_local(active, register)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Apart from [`Self::check_defined`], since a value that passes through a `Result` is copied in pieces.
+    #[inline(always)]
+    fn take(&mut self, active: Active<'_>, source: Source) -> Value {
+        match source {
+            Source::Move(register) => std::mem::replace(&mut self.runtime.stack.registers[active.base + register as usize], UNDEFINED),
+            _ => self.peek(active, source).clone(),
         }
     }
 
@@ -233,7 +262,8 @@ impl Executor<'_> {
     ) -> Result<R, Stop> {
         let mut values = std::mem::take(&mut self.runtime.scratch);
         for &source in active.code.operands(operands) {
-            values.push(self.fetch(active, source)?);
+            self.check_defined(active, source)?;
+            values.push(self.take(active, source));
         }
         let result = run(self, &values);
         values.clear();
@@ -266,7 +296,8 @@ impl Executor<'_> {
     fn push_operands(&mut self, active: Active<'_>, operands: Operands) -> Result<usize, Stop> {
         let start = self.runtime.stack.registers.len();
         for &source in active.code.operands(operands) {
-            let value = self.fetch(active, source)?;
+            self.check_defined(active, source)?;
+            let value = self.take(active, source);
             self.runtime.stack.registers.push(value);
         }
         Ok(start)

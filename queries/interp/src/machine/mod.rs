@@ -15,6 +15,7 @@ mod hooks;
 mod interpret;
 mod places;
 mod quick;
+mod replay;
 mod stack;
 mod statements;
 mod tasks;
@@ -29,6 +30,7 @@ use types::Value;
 use self::ages::Ages;
 use self::cache::Cache;
 use self::continuation::Continuation;
+pub use self::hooks::is_answered_by_sandbox;
 use self::stack::Stack;
 use self::tasks::Tasks;
 use crate::heap::Allowance;
@@ -110,10 +112,18 @@ impl Machine {
         runtime.cache.expire();
         heap.allowance = self.allowance;
         let next = std::mem::replace(&mut self.next, Next::Done);
+        let folded = match next {
+            Next::Call(Some(instance), _) if self.limits == Limits::FOLDING && runtime.stack.frames.is_empty() => {
+                runtime.cache.trim();
+                Some((instance, runtime.cache.replay(db, instance)))
+            }
+            _ => None,
+        };
         let mut executor = Executor { db, steps: self.steps, heap, runtime: &mut runtime, machine: self };
         let flow = executor.start(next);
         let step = executor.drive(flow);
         self.steps = executor.steps;
+        folded.inspect(|&(instance, stamp)| runtime.cache.gather(instance, stamp));
         if let Step::Request(request) = &step {
             heap.macro_exception = None;
             self.next = Next::Answer { at: runtime.stack.mark(), request: request.clone(), answer: Ok(Value::NOTHING) };
@@ -289,7 +299,9 @@ impl Executor<'_> {
             self.heap.note_trace(&stop, &self.machine.trace);
         }
         tracing::debug!(%stop, trace = ?self.machine.trace.iter().filter_map(|it| Some(it.instance?.signature)).collect::<Vec<_>>());
-        done(self.return_to(self.machine.boundary).and_then(|()| self.leave_boundary(Err(stop))))
+        let outcome = self.return_to(self.machine.boundary).and_then(|()| self.leave_boundary(Err(stop)));
+        self.replace_stranded_task();
+        done(outcome)
     }
 
     fn leave_boundary(&mut self, outcome: Outcome) -> Outcome {

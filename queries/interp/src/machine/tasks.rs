@@ -8,7 +8,7 @@ use types::{Symbol, Ty, Value, sym};
 
 use super::continuation::Continuation;
 use super::stack::Stack;
-use super::{Executor, Flow, Progress};
+use super::{Executor, Flow, Progress, Runtime};
 use crate::heap::address;
 use crate::{Outcome, Stop};
 
@@ -154,6 +154,15 @@ impl Executor<'_> {
         let (_, stack) = found.ok_or_else(|| Stop::unsupported("tasks that take turns inside `eval`"))?;
         self.swap_stack(stack);
         Ok(())
+    }
+
+    /// A task that was stopped while it waited is still in a queue, and the next statement could not wait in it.
+    pub(super) fn replace_stranded_task(&mut self) {
+        let Runtime { stack, tasks, .. } = &mut *self.runtime;
+        let is_queued = |task: &mut Value| self.heap.named_field(task, sym!("queue")).is_some_and(|queue| queue.type_of() != Ty::NOTHING);
+        if stack.frames.is_empty() && stack.task.take_if(is_queued).is_some() {
+            tasks.next = None;
+        }
     }
 
     /// `jl_get_excstack`: the latest exceptions of a task, oldest first, each with an empty backtrace if asked.

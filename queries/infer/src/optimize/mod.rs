@@ -125,7 +125,7 @@ fn code_to_inline<'db>(db: &'db dyn Db, key: Key<'db>, motive: Motive) -> Option
         return None;
     }
     let Outcome::Code(Optimized { function, .. }) = optimize(db, key) else { return None };
-    opt::is_worth_inlining(function, def, specialization.instance, inference.summary.result, motive)
+    opt::is_worth_inlining(function, &def, specialization.instance, inference.summary.result, motive)
         .then(|| function.clone())
 }
 

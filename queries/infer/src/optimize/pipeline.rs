@@ -127,7 +127,7 @@ impl Source<'_> {
             return None;
         }
         let found = interpret_constants(self.db, Key::new(self.db, specialization)).as_ref()?;
-        opt::is_worth_inlining(&found.function, def, instance, found.result, Motive::Request)
+        opt::is_worth_inlining(&found.function, &def, instance, found.result, Motive::Request)
             .then(|| Inlinee { function: found.function.clone(), refinement: Some(found.refinement.clone()) })
     }
 

@@ -29,14 +29,6 @@ impl Ty {
         rest.substitute(&vars, values)
     }
 
-    /// The variable and body of a `UnionAll`, with a new variable. Julia's `rename_unionall`, one level deep.
-    pub fn open_fresh(self) -> Option<(Ty, Ty)> {
-        let (var, body) = self.as_unionall()?;
-        let bounds = var.as_var()?;
-        let fresh = Ty::var(bounds.name, bounds.lower, bounds.upper);
-        Some((fresh, body.substitute(&[var], &[fresh])))
-    }
-
     /// Binds every free variable.
     pub fn close(mut self) -> Ty {
         // A variable must be bound inside those that its bounds mention.

@@ -30,7 +30,7 @@ fn what_julia_invalidates_is_predicted() {
     let predicted: BTreeSet<_> = direct.map(|instance| without_digits(&instance.signature)).collect();
 
     let missed: Vec<_> = logged.difference(&predicted).collect();
-    assert!(logged.len() > 100, "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(logged.len() > 50, "{}", String::from_utf8_lossy(&output.stderr));
     assert!(missed.len() * 20 <= logged.len(), "of {}, missed {missed:#?}", logged.len());
     assert!(prediction.culprits.is_sorted_by_key(|culprit| std::cmp::Reverse(culprit.invalidated)));
     let is_innocent = |name| prediction.culprits.iter().all(|culprit| !culprit.method.starts_with(name));

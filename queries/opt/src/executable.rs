@@ -1,7 +1,8 @@
 //! Takes a function out of SSA form, into a [`Body`] that the sandbox can run.
 //!
-//! Each phi gets a slot, which its predecessors assign and which it alone reads, so no edge needs splitting and
-//! no copy can clobber another.
+//! Each phi gets a slot, which its predecessors assign before they jump, so no edge needs splitting. Its users read
+//! that slot, except at the head of a loop: there the next round's value may be assigned while this round's is
+//! still needed, so the phi takes a copy.
 
 use ir::ssa::{BlockId, Exit, Flags, Function, Inst, InstId, Kind, Value, incoming};
 use ir::{Body, Op, Operand, Slot, SlotFlags, SlotId, StmtId, index_of, stmt_id};
@@ -14,7 +15,9 @@ pub fn executable_body(function: &Function) -> Body {
         values: vec![Operand::Const(Const::NOTHING); function.insts.len()],
         copies: vec![Vec::new(); function.blocks.len()],
         jumps: Vec::new(),
+        heads_loop: vec![false; function.blocks.len()],
     };
+    function.back_edges().for_each(|(_, header)| writer.heads_loop[index_of(header)] = true);
     for _ in 0..function.arguments.len() + function.cell_count as usize {
         writer.new_slot();
     }
@@ -29,7 +32,7 @@ pub fn executable_body(function: &Function) -> Body {
     for (block_id, block) in function.blocks.iter() {
         starts.push(stmt_id(writer.body.stmts.len()));
         for (id, inst) in function.insts_of(block) {
-            writer.values[index_of(id)] = writer.inst(id, inst);
+            writer.values[index_of(id)] = writer.inst(block_id, id, inst);
         }
         writer.exit(block_id, block.exit);
     }
@@ -52,10 +55,11 @@ struct Writer<'a> {
     copies: Vec<Vec<(SlotId, Value)>>,
     /// The statements whose targets are filled in last.
     jumps: Vec<(StmtId, BlockId)>,
+    heads_loop: Vec<bool>,
 }
 
 impl Writer<'_> {
-    fn inst(&mut self, id: InstId, inst: &Inst) -> Operand {
+    fn inst(&mut self, block: BlockId, id: InstId, inst: &Inst) -> Operand {
         let operands: smallvec::SmallVec<[Operand; 8]> = match inst.kind {
             Kind::Phi => smallvec::smallvec![self.values[index_of(id)]],
             _ => self.function.operands_of(inst).iter().map(|&value| self.operand(value)).collect(),
@@ -63,6 +67,7 @@ impl Writer<'_> {
         let cell_slot = |cell: ir::ssa::Cell| SlotId(self.function.arguments.len() as u32 + cell.0);
         let stmt = match inst.kind {
             Kind::Pi => return operands[0],
+            Kind::Phi if !self.heads_loop[index_of(block)] => return operands[0],
             Kind::Plain(Op::Boundscheck) if !inst.flags.is_empty() => {
                 return Operand::Const(Const::bool(!inst.flags.contains(Flags::INBOUNDS)));
             }
@@ -89,11 +94,15 @@ impl Writer<'_> {
     }
 
     fn exit(&mut self, block: BlockId, exit: Exit) {
-        for (slot, value) in std::mem::take(&mut self.copies[index_of(block)]) {
-            self.assign(slot, self.operand(value));
-        }
+        self.assign_phis(block);
         let next = match exit {
-            Exit::Goto(next) => next,
+            Exit::Goto(next) => match self.known_way_through(block, next) {
+                Some(beyond) => {
+                    self.assign_phis(next);
+                    beyond
+                }
+                None => next,
+            },
             Exit::Branch { condition, if_true, if_false } => match self.operand(condition) {
                 Operand::Const(Const::TRUE) => if_true,
                 Operand::Const(Const::FALSE) => if_false,
@@ -120,6 +129,25 @@ impl Writer<'_> {
         if index_of(next) != index_of(block) + 1 {
             self.jumps.push((self.body.push(Op::Goto(stmt_id(0)), []), next));
         }
+    }
+
+    fn assign_phis(&mut self, block: BlockId) {
+        for position in 0..self.copies[index_of(block)].len() {
+            let (slot, value) = self.copies[index_of(block)][position];
+            self.assign(slot, self.operand(value));
+        }
+    }
+
+    /// Where `meeting` sends control that comes `from` a block, if it only branches on what that block brings.
+    fn known_way_through(&self, from: BlockId, meeting: BlockId) -> Option<BlockId> {
+        let (function, block) = (self.function, &self.function.blocks[meeting]);
+        let Exit::Branch { condition: Value::Inst(condition), if_true, if_false } = block.exit else { return None };
+        if self.heads_loop[index_of(meeting)] || function.insts_of(block).any(|(_, inst)| inst.kind != Kind::Phi) {
+            return None;
+        }
+        let (_, phi) = function.insts_of(block).find(|&(id, _)| id == condition)?;
+        let (_, brought) = incoming(function.operands_of(phi)).find(|&(edge, _)| edge == from)?;
+        Some(if brought.as_const()?.as_bool()? { if_true } else { if_false })
     }
 
     fn assign(&mut self, slot: SlotId, value: Operand) -> StmtId {

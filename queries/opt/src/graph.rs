@@ -7,7 +7,7 @@ use std::ops::{Index, IndexMut};
 
 use ir::ssa::{BlockId, Cell, Exit, Flags, Flow, Inst, InstId, Kind, Value, id_at};
 use ir::{Effects, Fact, Op, index_of};
-use types::Ty;
+use types::{Intrinsic, Ty};
 
 #[derive(Default)]
 pub(crate) struct Graph {
@@ -267,6 +267,18 @@ impl Graph {
     #[inline]
     pub fn nodes_of(&self, block: BlockId) -> impl Iterator<Item = InstId> {
         std::iter::successors(self[block].first.get(), |&id| self[id].next.get())
+    }
+
+    /// Branches on a value itself where the block branches on its negation, which is then often dead.
+    pub fn drop_negation(&mut self, block: BlockId) {
+        if let Exit::Branch { condition, if_true, if_false } = self[block].exit
+            && let Value::Inst(id) = self.resolve(condition)
+            && matches!(self[id].inst.kind, Kind::Intrinsic(Intrinsic::NotInt))
+            && let [_, negated] = *self.operands_of(id)
+            && self.fact_of(self.resolve(negated)) == Fact::BOOL
+        {
+            self[block].exit = Exit::Branch { condition: negated, if_true: if_false, if_false: if_true };
+        }
     }
 
     /// Whether control can still pass from one block to the other. A phi may list edges that are gone.

@@ -72,6 +72,7 @@ impl Sweep<'_> {
                 _ => {}
             }
         }
+        self.graph.drop_negation(block);
         if let Exit::Branch { condition, if_true, if_false } = self.graph[block].exit
             && let Some(holds) = self.graph.origin(condition).as_const().and_then(types::Const::as_bool)
         {

@@ -39,26 +39,24 @@ fn a_loop_keeps_neither_its_range_nor_the_tuples_of_iterate() {
         4 ── %4  = φ (#2 => #undef, #3 => 1)::Int64
         │    %5  = φ (#2 => #undef, #3 => 1)::Int64
         │    %6  = φ (#2 => true, #3 => false)::Bool
-        │    %7  = intrinsic not_int(%6)::Bool
-        └───       goto #11 if not %7
+        └───       goto #11 if %6, else #5
         5 ──       goto #6
-        6 ── %8  = φ (#5 => %4, #10 => %15)::Int64
-        │    %9  = φ (#5 => %5, #10 => %16)::Int64
-        │    %10 = φ (#5 => 0, #10 => %11)::Int64
-        │    %11 = intrinsic add_int(%10, %9)::Int64
-        │    %12 = builtin ===(%8, %2)::Bool
-        └───       goto #8 if not %12
+        6 ── %7  = φ (#5 => %4, #10 => %14)::Int64
+        │    %8  = φ (#5 => %5, #10 => %15)::Int64
+        │    %9  = φ (#5 => 0, #10 => %10)::Int64
+        │    %10 = intrinsic add_int(%9, %8)::Int64
+        │    %11 = builtin ===(%7, %2)::Bool
+        └───       goto #8 if not %11
         7 ──       goto #9
-        8 ── %13 = intrinsic add_int(%8, 1)::Int64
+        8 ── %12 = intrinsic add_int(%7, 1)::Int64
         └───       goto #9
-        9 ── %14 = φ (#7 => true, #8 => false)::Bool
-        │    %15 = φ (#7 => #undef, #8 => %13)::Int64
-        │    %16 = φ (#7 => #undef, #8 => %13)::Int64
-        │    %17 = intrinsic not_int(%14)::Bool
-        └───       goto #11 if not %17
+        9 ── %13 = φ (#7 => true, #8 => false)::Bool
+        │    %14 = φ (#7 => #undef, #8 => %12)::Int64
+        │    %15 = φ (#7 => #undef, #8 => %12)::Int64
+        └───       goto #11 if %13, else #10
         10 ─       goto #6
-        11 ─ %18 = φ (#4 => 0, #9 => %11)::Int64
-        └───       return %18
+        11 ─ %16 = φ (#4 => 0, #9 => %10)::Int64
+        └───       return %16
     "#]],
     );
 }

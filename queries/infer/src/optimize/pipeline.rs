@@ -91,6 +91,8 @@ impl Callees for Source<'_> {
                 return self.interpreted(Specialization { arguments: Some(arguments), ..general }, motive);
             }
             Target::Inline(ref inference) => self.private_frame(inference, motive),
+            // Inference gave up because another callee's untyped result hid this one's, which may now change.
+            Target::Skipped if motive == Motive::Exposure => return self.invoked(instance),
             Target::Concrete | Target::Enclosing | Target::Skipped => None,
         };
         function.map(|function| Inlinee { function, refinement: None })

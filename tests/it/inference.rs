@@ -93,6 +93,18 @@ fn a_test_says_nothing_of_a_variable_assigned_since() {
 }
 
 #[test]
+fn each_of_many_variables_keeps_its_own_type() {
+    let steps: String = (0..600).map(|n| format!("v{n} = flag ? {n} : {}\n", if n == 77 { "'c'" } else { "0" })).collect();
+    check_types(
+        &format!("function many(flag)\n{steps}return v0, v77, v599\nend"),
+        &["many(::Bool)"],
+        expect![[r#"
+            many(::Bool) -> Tuple{Int64, Union{Char, Int64}, Int64}
+        "#]],
+    );
+}
+
+#[test]
 fn only_a_field_that_cannot_change_is_narrowed_by_a_test() {
     check_types(
         "struct Fixed; value::Union{Nothing, Int}; end

@@ -275,8 +275,8 @@ impl<'a, 'db> Frame<'a, 'db> {
     }
 
     fn is_defined(&mut self, at: usize, stmt: &Stmt) -> Fact {
-        let (fact, may_be_undefined) = match self.body.operands_of(stmt) {
-            &[Operand::Slot(slot)] => {
+        let (fact, may_be_undefined) = match *self.body.operands_of(stmt) {
+            [Operand::Slot(slot)] => {
                 let state = self.slots.get(slot);
                 if state.may_be_undefined && state.fact != Fact::BOTTOM {
                     let fact = lattice::widen_slot_wrapper(state.fact);
@@ -285,8 +285,8 @@ impl<'a, 'db> Frame<'a, 'db> {
                 }
                 (state.fact, state.may_be_undefined)
             }
-            &[Operand::StaticParam(position)] => self.static_param(position),
-            &[Operand::Global(global)] => {
+            [Operand::StaticParam(position)] => self.static_param(position),
+            [Operand::Global(global)] => {
                 let test = self.evaluator.is_global_defined(global);
                 self.add_effects(at, test.effects, Ty::BOTTOM);
                 return test.result;

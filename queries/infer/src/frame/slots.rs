@@ -1,13 +1,14 @@
 //! The facts of a frame's slots, at the current statement and at the start of each block.
 //!
-//! A state is a list of chunks that are shared until written, so that a long function pays for the slots that
-//! a block changes and not for all of them.
+//! A state is a tree whose nodes are shared until written, so that a long function pays for the slots that a block
+//! changes and not for all of them.
 
 use ir::{Fact, SlotId};
-use smallvec::SmallVec;
 
-const CHUNK: usize = 8;
-const NOT_REACHED: u32 = u32::MAX;
+const CHUNK_BITS: u32 = 3;
+const CHUNK: usize = 1 << CHUNK_BITS;
+const FORK_BITS: u32 = 3;
+const FORK: usize = 1 << FORK_BITS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct SlotState {
@@ -29,17 +30,22 @@ struct Chunk {
     undefined: u8,
 }
 
-pub(super) type Saved = SmallVec<[u32; 8]>;
+/// The root of a state: a fork, or a chunk where the tree has no height.
+#[derive(Clone, Copy)]
+pub(super) struct Saved(u32);
 
 pub(super) struct Slots {
     chunks: Vec<Chunk>,
-    /// Chunks from here on belong to the current state alone.
-    first_private: usize,
-    current: Box<[u32]>,
-    /// The entry state of each block, `current.len()` chunk numbers apiece.
-    entries: Box<[u32]>,
-    /// Every slot that ever held a fact about another slot.
-    describing: Vec<SlotId>,
+    forks: Vec<[u32; FORK]>,
+    /// How many forks lie above each chunk.
+    height: u32,
+    /// The chunks and forks from these on belong to the current state alone.
+    first_private: (usize, usize),
+    current: u32,
+    /// The entry state of each block that has been reached.
+    entries: Vec<Option<u32>>,
+    /// The slots that may hold a fact about another, by that other slot.
+    describing: Vec<Vec<SlotId>>,
 }
 
 /// The slot that a fact tells about, besides telling its own value.
@@ -54,15 +60,21 @@ pub(super) fn described_slot(fact: Fact) -> Option<SlotId> {
 
 impl Slots {
     pub fn new(slot_count: usize, block_count: usize, arguments: &[Fact]) -> Self {
-        let width = slot_count.max(arguments.len()).div_ceil(CHUNK).max(1);
+        let chunk_count = slot_count.max(arguments.len()).div_ceil(CHUNK);
+        let height = chunk_count.next_power_of_two().ilog2().div_ceil(FORK_BITS);
+        let mut chunks = Vec::with_capacity(2 * block_count);
+        chunks.push(Chunk { facts: [Fact::BOTTOM; CHUNK], undefined: u8::MAX });
+        // Each level starts as one node, whose children are all the node below it.
+        let forks = (0..height).map(|level| [level.saturating_sub(1); FORK]).collect();
         let mut slots = Self {
-            chunks: Vec::with_capacity(width + 2 * block_count),
-            first_private: usize::from(width > 1),
-            current: vec![0; width].into(),
-            entries: vec![NOT_REACHED; width * block_count].into(),
+            chunks,
+            forks,
+            height,
+            first_private: (usize::from(height > 0), height as usize),
+            current: height.saturating_sub(1),
+            entries: vec![None; block_count],
             describing: Vec::new(),
         };
-        slots.chunks.push(Chunk { facts: [Fact::BOTTOM; CHUNK], undefined: u8::MAX });
         for (index, &fact) in arguments.iter().enumerate() {
             // A flag is a test of itself, so that a result computed from it, such as its negation, can tell about it.
             let slot = SlotId(index as u32);
@@ -77,7 +89,8 @@ impl Slots {
 
     #[inline]
     pub fn get(&self, slot: SlotId) -> SlotState {
-        let (chunk, offset) = (&self.chunks[self.current[slot.index() / CHUNK] as usize], slot.index() % CHUNK);
+        let node = (0..self.height).rev().fold(self.current, |node, level| self.forks[node as usize][child(slot, level)]);
+        let (chunk, offset) = (&self.chunks[node as usize], slot.index() % CHUNK);
         SlotState { fact: chunk.facts[offset], may_be_undefined: chunk.undefined >> offset & 1 == 1 }
     }
 
@@ -86,8 +99,8 @@ impl Slots {
         if described_slot(state.fact) == Some(slot) {
             state.fact = lattice::widen_slot_wrapper(state.fact);
         }
-        for index in 0..self.describing.len() {
-            let other = self.describing[index];
+        for index in 0..self.describing.get(slot.index()).map_or(0, Vec::len) {
+            let other = self.describing[slot.index()][index];
             let held = self.get(other);
             if described_slot(held.fact) == Some(slot) {
                 self.set(other, SlotState { fact: lattice::widen_slot_wrapper(held.fact), ..held });
@@ -98,56 +111,84 @@ impl Slots {
 
     /// Changes what is known of the slot's value, which stays the same.
     pub fn set(&mut self, slot: SlotId, state: SlotState) {
-        if described_slot(state.fact).is_some() && !self.describing.contains(&slot) {
-            self.describing.push(slot);
+        if let Some(described) = described_slot(state.fact).filter(|&described| described != slot) {
+            if self.describing.len() <= described.index() {
+                self.describing.resize(described.index() + 1, Vec::new());
+            }
+            if !self.describing[described.index()].contains(&slot) {
+                self.describing[described.index()].push(slot);
+            }
         }
-        let (position, offset) = (slot.index() / CHUNK, slot.index() % CHUNK);
-        if (self.current[position] as usize) < self.first_private {
-            self.chunks.push(self.chunks[self.current[position] as usize]);
-            self.current[position] = self.chunks.len() as u32 - 1;
-        }
-        let chunk = &mut self.chunks[self.current[position] as usize];
-        chunk.facts[offset] = state.fact;
-        chunk.undefined = chunk.undefined & !(1 << offset) | u8::from(state.may_be_undefined) << offset;
+        self.current = self.written(self.current, self.height, slot, state);
+    }
+
+    /// The node with the slot changed: itself if it is private, or else a copy.
+    fn written(&mut self, node: u32, height: u32, slot: SlotId, state: SlotState) -> u32 {
+        let Some(level) = height.checked_sub(1) else {
+            let (node, offset) = (unshared(&mut self.chunks, node, self.first_private.0), slot.index() % CHUNK);
+            let chunk = &mut self.chunks[node as usize];
+            chunk.facts[offset] = state.fact;
+            chunk.undefined = chunk.undefined & !(1 << offset) | u8::from(state.may_be_undefined) << offset;
+            return node;
+        };
+        let (node, position) = (unshared(&mut self.forks, node, self.first_private.1), child(slot, level));
+        self.forks[node as usize][position] = self.written(self.forks[node as usize][position], level, slot, state);
+        node
     }
 
     pub fn save(&mut self) -> Saved {
-        self.first_private = self.chunks.len();
-        Saved::from_slice(&self.current)
+        self.first_private = (self.chunks.len(), self.forks.len());
+        Saved(self.current)
     }
 
-    pub fn restore(&mut self, saved: Saved) {
-        self.current.copy_from_slice(&saved);
+    pub fn restore(&mut self, Saved(root): Saved) {
+        self.current = root;
     }
 
     pub fn enter(&mut self, block: usize) {
-        let width = self.current.len();
-        self.first_private = self.chunks.len();
-        self.current.copy_from_slice(&self.entries[block * width..][..width]);
+        self.save();
+        self.current = self.entries[block].expect("only a block that was reached is entered");
     }
 
     /// Joins the current state into a block's entry state, and tells whether that rose.
     pub fn merge_into(&mut self, block: usize) -> bool {
-        let width = self.current.len();
-        let mut has_risen = false;
-        for position in 0..width {
-            let (incoming, entry) = (self.current[position], self.entries[block * width + position]);
-            if entry == NOT_REACHED {
-                self.entries[block * width + position] = incoming;
-                has_risen = true;
-            } else if entry != incoming
-                && let Some(joined) = join(&self.chunks[entry as usize], &self.chunks[incoming as usize])
-            {
-                self.entries[block * width + position] = self.chunks.len() as u32;
-                self.chunks.push(joined);
-                has_risen = true;
-            }
-        }
+        let old = self.entries[block];
+        self.entries[block] = Some(old.map_or(self.current, |old| self.joined(old, self.current, self.height)));
+        let has_risen = self.entries[block] != old;
         if has_risen {
-            self.first_private = self.chunks.len();
+            self.save();
         }
         has_risen
     }
+
+    /// `old` itself if it already covers `new`.
+    fn joined(&mut self, old: u32, new: u32, height: u32) -> u32 {
+        if old == new {
+            return old;
+        }
+        let Some(level) = height.checked_sub(1) else {
+            let joined = join(&self.chunks[old as usize], &self.chunks[new as usize]);
+            return joined.map_or(old, |chunk| pushed(&mut self.chunks, chunk));
+        };
+        let (before, incoming) = (self.forks[old as usize], self.forks[new as usize]);
+        let after = std::array::from_fn(|position| self.joined(before[position], incoming[position], level));
+        if after == before { old } else { pushed(&mut self.forks, after) }
+    }
+}
+
+/// Which child of a fork, `level` forks above the chunks, leads to the slot.
+#[inline]
+fn child(slot: SlotId, level: u32) -> usize {
+    (slot.index() >> (CHUNK_BITS + FORK_BITS * level)) % FORK
+}
+
+fn pushed<T>(nodes: &mut Vec<T>, node: T) -> u32 {
+    nodes.push(node);
+    nodes.len() as u32 - 1
+}
+
+fn unshared<T: Copy>(nodes: &mut Vec<T>, node: u32, first_private: usize) -> u32 {
+    if node as usize >= first_private { node } else { pushed(nodes, nodes[node as usize]) }
 }
 
 /// Nothing if `old` already covers `new`.

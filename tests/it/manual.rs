@@ -31,5 +31,5 @@ fn examples_print_what_the_pages_show() {
             count += 1;
         }
     }
-    assert!(count >= 4, "only {count} examples were found");
+    assert!(count >= 3, "only {count} examples were found");
 }

@@ -56,6 +56,7 @@ fn precompiled_instances_agree_with_julia() {
         expect![[r##"
         narrower: (::Base.var"#write##4#write##5"{Int64})(::@NamedTuple{region::UnitRange{Int64}, label::Symbol, value})
         wider: Base.Libc.Libdl.dlopen(::Symbol, ::UInt32)
+        narrower: Base._cshp(::Int64, ::Tuple{}, ::Tuple{Int64, Vararg{Int64}}, ::Tuple{Int64})
     "##]],
     );
 }

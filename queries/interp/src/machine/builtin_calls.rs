@@ -198,8 +198,10 @@ fn pointee(intrinsic: Intrinsic, pointer: &Value, index: Option<i64>) -> Result<
     Err(errors::mistyped(intrinsic.name(), TypeName::PTR.wrapper(), pointer).into())
 }
 
-/// For a builtin that writes: how, where, and the remaining arguments.
-fn place_of(builtin: Builtin, arguments: &[Value]) -> Result<Option<(Update, Place, &[Value])>, Stop> {
+/// How and where a builtin writes, and its remaining arguments.
+type Write<'a> = (Update, Place, &'a [Value]);
+
+fn place_of(builtin: Builtin, arguments: &[Value]) -> Result<Option<Write<'_>>, Stop> {
     let update = match builtin {
         B::SetField | B::SetGlobal => Update::Set,
         B::SwapField | B::SwapGlobal | B::MemoryRefSwap => Update::Swap,

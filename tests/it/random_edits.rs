@@ -150,7 +150,10 @@ fn edit(statements: &mut Vec<String>, rng: &mut Rng) {
         5 => drop(statements.remove(at)),
         6 => statements.swap(at, other),
         7 => statements.insert(at, statements[other].clone()),
-        8 => statements[at] = statements[at].replacen(&phrase('l', rng, 0), &phrase('l', rng, 0), 1),
+        8 => {
+            let [old, new] = [(); 2].map(|()| phrase('l', rng, 0));
+            statements[at] = statements[at].replacen(&old, &new, 1);
+        }
         _ => {
             let position = rng.usize(..=statements[at].len());
             statements[at].insert(position, [' ', '\n', '(', '+', '#'][rng.usize(..5)]);

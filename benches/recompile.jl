@@ -25,7 +25,7 @@ function compile(roots::Vector{Core.MethodInstance})::Nothing
 end
 
 function main(program::String, changes::String)::Nothing
-    Base.include(Main, program)
+    Base.include(Main, abspath(program))
     compile(instances(Main))
     for line in eachline(changes)
         defining = @elapsed include_string(Main, line)

@@ -101,6 +101,7 @@ function type_cell(n::Int64)
     return r[](n)
 end
 
+# goal: choose_boxed_closure(::Bool) -> Int64, dynamic calls 0, allocations 0
 function choose_boxed_closure(flag::Bool)
     s = 0
     f = flag ? (x -> s += x) : (x -> s -= x)

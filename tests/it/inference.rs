@@ -94,7 +94,8 @@ fn a_test_says_nothing_of_a_variable_assigned_since() {
 
 #[test]
 fn each_of_many_variables_keeps_its_own_type() {
-    let steps: String = (0..600).map(|n| format!("v{n} = flag ? {n} : {}\n", if n == 77 { "'c'" } else { "0" })).collect();
+    let steps: String =
+        (0..600).map(|n| format!("v{n} = flag ? {n} : {}\n", if n == 77 { "'c'" } else { "0" })).collect();
     check_types(
         &format!("function many(flag)\n{steps}return v0, v77, v599\nend"),
         &["many(::Bool)"],

@@ -43,48 +43,92 @@ fn entries(folder: &Path) -> Vec<String> {
 
 #[test]
 fn files_are_not_written() {
-    check_contained(r#"write(joinpath(@__DIR__, "new.txt"), "text")"#, expect!["the sandbox does not support writing a file"]);
+    check_contained(
+        r#"write(joinpath(@__DIR__, "new.txt"), "text")"#,
+        expect!["the sandbox does not support writing a file"],
+    );
     check_contained(r#"rm(@__FILE__)"#, expect!["the sandbox does not support the C function `jl_fs_unlink`"]);
-    check_contained(r#"mkdir(joinpath(@__DIR__, "new"))"#, expect!["the sandbox does not support the C function `uv_fs_mkdir`"]);
+    check_contained(
+        r#"mkdir(joinpath(@__DIR__, "new"))"#,
+        expect!["the sandbox does not support the C function `uv_fs_mkdir`"],
+    );
 }
 
 #[test]
 fn files_outside_the_project_are_not_read() {
-    check_contained(r#"read(joinpath(@__DIR__, "..", "secret.txt"), String)"#, expect!["the sandbox does not support reading `/project/../secret.txt`, which is outside the project and its dependencies"]);
+    check_contained(
+        r#"read(joinpath(@__DIR__, "..", "secret.txt"), String)"#,
+        expect![
+            "the sandbox does not support reading `/project/../secret.txt`, which is outside the project and its dependencies"
+        ],
+    );
 }
 
 #[test]
 fn processes_are_not_started() {
-    check_contained(r#"run(Cmd(["touch", joinpath(@__DIR__, "new.txt")]))"#, expect!["the sandbox does not support the C function `jl_global_event_loop`"]);
-    check_contained(r#"ccall(:system, Cint, (Cstring,), "touch " * joinpath(@__DIR__, "new.txt"))"#, expect!["the sandbox does not support the C function `system`"]);
+    check_contained(
+        r#"run(Cmd(["touch", joinpath(@__DIR__, "new.txt")]))"#,
+        expect!["the sandbox does not support the C function `jl_global_event_loop`"],
+    );
+    check_contained(
+        r#"ccall(:system, Cint, (Cstring,), "touch " * joinpath(@__DIR__, "new.txt"))"#,
+        expect!["the sandbox does not support the C function `system`"],
+    );
 }
 
 #[test]
 fn wild_pointers_are_not_followed() {
-    check_contained("unsafe_load(Ptr{Int}(4096))", expect!["the sandbox does not support following a pointer outside of its allocation"]);
-    check_contained("unsafe_store!(pointer([1, 2]), 3, 3)", expect!["the sandbox does not support following a pointer outside of its allocation"]);
-    check_contained(r#"unsafe_store!(pointer("literal"), 0x00)"#, expect!["the sandbox does not support writing to a String"]);
-    check_contained("unsafe_pointer_to_objref(pointer([1, 2]) + 8)", expect!["the sandbox does not support following a pointer outside of its allocation"]);
-    check_contained("(p = Libc.malloc(8); Libc.free(p); unsafe_load(Ptr{Int}(p)))", expect!["the sandbox does not support following a pointer outside of its allocation"]);
-    check_contained("ccall(Ptr{Cvoid}(4096), Cvoid, ())", expect!["the sandbox does not support calling a C function pointer"]);
+    check_contained(
+        "unsafe_load(Ptr{Int}(4096))",
+        expect!["the sandbox does not support following a pointer outside of its allocation"],
+    );
+    check_contained(
+        "unsafe_store!(pointer([1, 2]), 3, 3)",
+        expect!["the sandbox does not support following a pointer outside of its allocation"],
+    );
+    check_contained(
+        r#"unsafe_store!(pointer("literal"), 0x00)"#,
+        expect!["the sandbox does not support writing to a String"],
+    );
+    check_contained(
+        "unsafe_pointer_to_objref(pointer([1, 2]) + 8)",
+        expect!["the sandbox does not support following a pointer outside of its allocation"],
+    );
+    check_contained(
+        "(p = Libc.malloc(8); Libc.free(p); unsafe_load(Ptr{Int}(p)))",
+        expect!["the sandbox does not support following a pointer outside of its allocation"],
+    );
+    check_contained(
+        "ccall(Ptr{Cvoid}(4096), Cvoid, ())",
+        expect!["the sandbox does not support calling a C function pointer"],
+    );
 }
 
 #[test]
 fn a_handler_does_not_hide_what_is_unsupported() {
-    check_contained("try unsafe_load(Ptr{Int}(8)) catch; 0 end", expect!["the sandbox does not support following a pointer outside of its allocation"]);
+    check_contained(
+        "try unsafe_load(Ptr{Int}(8)) catch; 0 end",
+        expect!["the sandbox does not support following a pointer outside of its allocation"],
+    );
 }
 
 #[test]
 fn endless_code_is_stopped() {
     check_contained("while true end", expect!["ran out of its budget of steps"]);
     check_contained("attempt() + 1", expect!["ran out of its budget of stack depth"]);
-    check_contained("wait(Condition())", expect!["the sandbox does not support waiting for an event when no task can run"]);
+    check_contained(
+        "wait(Condition())",
+        expect!["the sandbox does not support waiting for an event when no task can run"],
+    );
 }
 
 #[test]
 fn endless_allocation_is_stopped() {
     check_contained("zeros(2^40)", expect!["ran out of its budget of memory"]);
-    check_contained("(kept = []; while true push!(kept, Vector{UInt8}(undef, 2^24)) end)", expect!["ran out of its budget of memory"]);
+    check_contained(
+        "(kept = []; while true push!(kept, Vector{UInt8}(undef, 2^24)) end)",
+        expect!["ran out of its budget of memory"],
+    );
     check_contained(r#"(text = "x"; while true text *= text end)"#, expect!["ran out of its budget of memory"]);
 }
 

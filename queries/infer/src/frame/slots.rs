@@ -89,7 +89,8 @@ impl Slots {
 
     #[inline]
     pub fn get(&self, slot: SlotId) -> SlotState {
-        let node = (0..self.height).rev().fold(self.current, |node, level| self.forks[node as usize][child(slot, level)]);
+        let node =
+            (0..self.height).rev().fold(self.current, |node, level| self.forks[node as usize][child(slot, level)]);
         let (chunk, offset) = (&self.chunks[node as usize], slot.index() % CHUNK);
         SlotState { fact: chunk.facts[offset], may_be_undefined: chunk.undefined >> offset & 1 == 1 }
     }

@@ -255,7 +255,11 @@ impl Heap {
     }
 
     fn referent(&self, holder: &Value, index: usize) -> Result<Option<Value>, Stop> {
-        if is_memory(holder.type_of()) { self.load(Slot { memory: holder, index }).map_err(|_| wild()) } else { Ok(self.field(holder, index)) }
+        if is_memory(holder.type_of()) {
+            self.load(Slot { memory: holder, index }).map_err(|_| wild())
+        } else {
+            Ok(self.field(holder, index))
+        }
     }
 
     /// The memory and element, or the struct and field, that `pointer` points at.

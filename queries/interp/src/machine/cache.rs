@@ -83,7 +83,10 @@ pub(super) enum Target {
     Constant(Const),
     /// A routine with closed arguments, whose entry becomes a constant if it turns out to use no state. Most of
     /// unoptimized `Base` is such computing on types.
-    Memoize { routine: u32, entry: u32 },
+    Memoize {
+        routine: u32,
+        entry: u32,
+    },
     /// The value of the function decides, as for intrinsics and opaque closures.
     ByValue,
     Hook(Hook),
@@ -116,7 +119,9 @@ impl Routine {
         match *self.code.instructions {
             _ if self.is_vararg => None,
             [Instruction::Return(Source::Copy(slot))] if slot < self.fixed_arguments => Some(Target::Argument(slot)),
-            [Instruction::Return(Source::Constant(index))] => Some(Target::Constant(Const::new(self.code.constants[index as usize].clone()))),
+            [Instruction::Return(Source::Constant(index))] => {
+                Some(Target::Constant(Const::new(self.code.constants[index as usize].clone())))
+            }
             [first, Instruction::Return(Source::Move(_))] => match first {
                 Instruction::Builtin { operands, builtin, .. } if forwards(operands) => Some(Target::Builtin(builtin)),
                 Instruction::Intrinsic { operands, intrinsic, .. } if forwards(operands) => {
@@ -189,7 +194,10 @@ impl Cache {
             first_site: 0,
             fixed_arguments: 0,
             is_vararg: false,
-            is_as_written: true, is_declared_pure: false, shortcut: None })
+            is_as_written: true,
+            is_declared_pure: false,
+            shortcut: None,
+        })
     }
 
     pub fn routine_for(&mut self, instance: Instance, def: &MethodDef, body: &Arc<Body>, is_as_written: bool) -> u32 {

@@ -53,7 +53,9 @@ impl Executor<'_> {
         let is_closed = entry.is_closed && self.heap.observer.is_none();
         let target = match function.as_builtin() {
             Some(builtin) => Target::Builtin(builtin),
-            None if function == Ty::INTRINSIC_FUNCTION || function.name() == Some(TypeName::OPAQUE_CLOSURE) => Target::ByValue,
+            None if function == Ty::INTRINSIC_FUNCTION || function.name() == Some(TypeName::OPAQUE_CLOSURE) => {
+                Target::ByValue
+            }
             None => {
                 let instance = self.visible_instance(signature).ok_or_else(|| self.no_method(start))?;
                 self.runtime.cache.journal.push((signature, instance));
@@ -166,7 +168,12 @@ impl Executor<'_> {
         match target {
             Target::Routine(routine) => self.enter(routine, start),
             Target::Memoize { routine, entry } => {
-                let memo = Memo { routine, entry, stamp: self.runtime.cache.stamp, uses_of_state: self.heap.uses_of_state.get() };
+                let memo = Memo {
+                    routine,
+                    entry,
+                    stamp: self.runtime.cache.stamp,
+                    uses_of_state: self.heap.uses_of_state.get(),
+                };
                 self.runtime.cache.entries[entry as usize].target = Target::Routine(routine);
                 self.runtime.stack.push_continuation_at(Continuation::Memoize(memo), start);
                 self.enter(routine, start)

@@ -78,7 +78,8 @@ impl Executor<'_> {
             Value::Type(ty) => !ty.has_free_vars(),
             _ => result.type_of().name() != Some(TypeName::PTR),
         };
-        let is_pure = cache.routine(memo.routine).is_declared_pure || self.heap.uses_of_state.get() == memo.uses_of_state;
+        let is_pure =
+            cache.routine(memo.routine).is_declared_pure || self.heap.uses_of_state.get() == memo.uses_of_state;
         if is_plain && is_pure && cache.stamp == memo.stamp {
             self.heap.uses_of_state.set(memo.uses_of_state);
             cache.entries[memo.entry as usize].target = Target::Constant(Const::new(result.clone()));

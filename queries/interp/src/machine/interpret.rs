@@ -38,7 +38,11 @@ impl Executor<'_> {
         let routine = self.runtime.cache.routine(frame.routine);
         // SAFETY: the code is behind an `Arc` that the cache drops only in `trim`, when no frame exists.
         let code = unsafe { &*std::ptr::from_ref::<Code>(&routine.code) };
-        (Active { code, base: frame.base as usize, first_site: routine.first_site as usize }, frame.next as usize, frames.len())
+        (
+            Active { code, base: frame.base as usize, first_site: routine.first_site as usize },
+            frame.next as usize,
+            frames.len(),
+        )
     }
 
     /// Runs from the top frame on, until something other than a plain call or return needs the driver.
@@ -78,14 +82,16 @@ impl Executor<'_> {
                 }
                 Instruction::Return(result) => {
                     self.check_defined(active, result)?;
-                    let result = self.take(active, if let Source::Copy(slot) = result { Source::Move(slot) } else { result });
+                    let result =
+                        self.take(active, if let Source::Copy(slot) = result { Source::Move(slot) } else { result });
                     let stack = &mut self.runtime.stack;
                     while stack.handlers.last().is_some_and(|handler| handler.frames == depth) {
                         stack.leave_handler();
                     }
                     stack.frames.pop();
                     stack.registers.truncate(active.base);
-                    let Some(to) = stack.frames.last().filter(|caller| caller.is_code()).map(|caller| caller.result) else {
+                    let Some(to) = stack.frames.last().filter(|caller| caller.is_code()).map(|caller| caller.result)
+                    else {
                         return Ok(Flow::Value(result));
                     };
                     (active, next, depth) = self.top();
@@ -108,7 +114,9 @@ impl Executor<'_> {
                     continue;
                 }
                 Instruction::New { to, operands } => (to, self.with_operands(active, operands, Self::new_object)?),
-                Instruction::Intrinsic { to, operands, intrinsic } => match self.quick_intrinsic(active, intrinsic, operands) {
+                Instruction::Intrinsic { to, operands, intrinsic } => match self
+                    .quick_intrinsic(active, intrinsic, operands)
+                {
                     Some((ty, bits)) if !is_observed => {
                         self.runtime.stack.registers[active.base + to as usize] = Value::Bits(ty, bits);
                         continue;
@@ -138,7 +146,8 @@ impl Executor<'_> {
                         .proceed(active, to, operands, |this, values| this.statement(&active.code.body, stmt, values));
                 }
                 Instruction::Call { to, operands, site } | Instruction::Invoke { to, operands, site, .. } => {
-                    let instance = if let Instruction::Invoke { instance, .. } = *instruction { Some(instance) } else { None };
+                    let instance =
+                        if let Instruction::Invoke { instance, .. } = *instruction { Some(instance) } else { None };
                     let target = self.cached_target(active, operands, site);
                     let arguments = Operands { start: operands.start + 1, count: operands.count - 1 };
                     match target {
@@ -150,12 +159,17 @@ impl Executor<'_> {
                             continue;
                         }
                         Some(Target::Intrinsic(intrinsic))
-                            if !is_observed && let Some((ty, bits)) = self.quick_intrinsic(active, intrinsic, arguments) =>
+                            if !is_observed
+                                && let Some((ty, bits)) = self.quick_intrinsic(active, intrinsic, arguments) =>
                         {
                             self.runtime.stack.registers[active.base + to as usize] = Value::Bits(ty, bits);
                             continue;
                         }
-                        Some(Target::Builtin(builtin)) if let Some(value) = self.quick_builtin(active, builtin, arguments) => (to, value),
+                        Some(Target::Builtin(builtin))
+                            if let Some(value) = self.quick_builtin(active, builtin, arguments) =>
+                        {
+                            (to, value)
+                        }
                         Some(Target::Argument(index)) => {
                             let value = self.take(active, active.code.operands(operands)[index as usize]);
                             self.runtime.stack.registers[active.base + to as usize] = value;
@@ -229,7 +243,9 @@ impl Executor<'_> {
     #[inline(always)]
     fn check_defined(&self, active: Active<'_>, source: Source) -> Result<(), Stop> {
         match source {
-            Source::Copy(register) if is_undefined(self.peek(active, source)) => Err(self.undefined_local(active, register)),
+            Source::Copy(register) if is_undefined(self.peek(active, source)) => {
+                Err(self.undefined_local(active, register))
+            }
             _ => Ok(()),
         }
     }
@@ -238,7 +254,9 @@ impl Executor<'_> {
     #[inline(always)]
     fn take(&mut self, active: Active<'_>, source: Source) -> Value {
         match source {
-            Source::Move(register) => std::mem::replace(&mut self.runtime.stack.registers[active.base + register as usize], UNDEFINED),
+            Source::Move(register) => {
+                std::mem::replace(&mut self.runtime.stack.registers[active.base + register as usize], UNDEFINED)
+            }
             _ => self.peek(active, source).clone(),
         }
     }
@@ -337,8 +355,12 @@ impl Executor<'_> {
         self.expect_result(to);
         let rest = Operands { start: operands.start + 1, count: operands.count - 1 };
         match cached {
-            Some(Target::Builtin(builtin)) => return self.with_operands(active, rest, |this, values| this.builtin(builtin, values)),
-            Some(Target::Intrinsic(intrinsic)) => return self.with_operands(active, rest, |this, values| this.intrinsic(intrinsic, values)),
+            Some(Target::Builtin(builtin)) => {
+                return self.with_operands(active, rest, |this, values| this.builtin(builtin, values));
+            }
+            Some(Target::Intrinsic(intrinsic)) => {
+                return self.with_operands(active, rest, |this, values| this.intrinsic(intrinsic, values));
+            }
             _ => {}
         }
         let start = self.push_operands(active, operands)?;

@@ -85,7 +85,12 @@ impl Executor<'_> {
 
     /// Gives the type and the bits, which stay in the processor's registers.
     #[inline(always)]
-    pub(super) fn quick_intrinsic(&self, active: Active<'_>, intrinsic: Intrinsic, operands: Operands) -> Option<(Ty, u64)> {
+    pub(super) fn quick_intrinsic(
+        &self,
+        active: Active<'_>,
+        intrinsic: Intrinsic,
+        operands: Operands,
+    ) -> Option<(Ty, u64)> {
         use Intrinsic as I;
         let test = |holds: bool| Some((Ty::BOOL, u64::from(holds)));
         let (x, y) = match *active.code.operands(operands) {

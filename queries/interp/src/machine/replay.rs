@@ -41,7 +41,9 @@ struct AnswersKey<'db> {
 
 #[salsa::tracked(returns(copy))]
 fn answers_hold<'db>(db: &'db dyn Db, key: AnswersKey<'db>) -> bool {
-    key.answers(db).iter().all(|&(signature, instance)| world::dispatch(db, MethodTable::Global, signature) == Ok(instance))
+    key.answers(db)
+        .iter()
+        .all(|&(signature, instance)| world::dispatch(db, MethodTable::Global, signature) == Ok(instance))
 }
 
 impl Cache {
@@ -57,7 +59,9 @@ impl Cache {
 
     pub fn gather(&mut self, instance: Instance, stamp: u64) {
         let journal = Some(&self.journal).filter(|_| self.is_replayable && self.stamp == stamp);
-        if journal.is_some_and(|journal| journal.is_empty()) || self.journal.len() < FEWEST_ANSWERS && !self.replays.0.contains_key(&instance) {
+        if journal.is_some_and(|journal| journal.is_empty())
+            || self.journal.len() < FEWEST_ANSWERS && !self.replays.0.contains_key(&instance)
+        {
             return;
         }
         let history = self.replays.0.entry(instance).or_default();

@@ -159,7 +159,9 @@ impl Executor<'_> {
     /// A task that was stopped while it waited is still in a queue, and the next statement could not wait in it.
     pub(super) fn replace_stranded_task(&mut self) {
         let Runtime { stack, tasks, .. } = &mut *self.runtime;
-        let is_queued = |task: &mut Value| self.heap.named_field(task, sym!("queue")).is_some_and(|queue| queue.type_of() != Ty::NOTHING);
+        let is_queued = |task: &mut Value| {
+            self.heap.named_field(task, sym!("queue")).is_some_and(|queue| queue.type_of() != Ty::NOTHING)
+        };
         if stack.frames.is_empty() && stack.task.take_if(is_queued).is_some() {
             tasks.next = None;
         }

@@ -270,6 +270,17 @@ fn effects_follow_loops_memory_and_promises() {
 }
 
 #[test]
+fn folding_follows_a_redefined_constant_of_base() {
+    let source = "Base.@assume_effects :foldable limit(x) = Base.DEFAULT_READ_BUFFER_SZ + x\nsized() = Val(limit(0))\n";
+    let mut session = session(source);
+    let original = session.infer("sized()").unwrap().return_type;
+    session.set_file_text("main.jl", format!("{source}@eval Base const DEFAULT_READ_BUFFER_SZ = 7\n"));
+    assert_eq!(session.infer("sized()").unwrap().return_type, "Val{7}");
+    session.set_file_text("main.jl", source);
+    assert_eq!(session.infer("sized()").unwrap().return_type, original);
+}
+
+#[test]
 fn a_call_under_an_overlay_is_not_folded_with_the_ordinary_method() {
     let mut session = session(
         "Base.Experimental.@MethodTable DEVICE

@@ -165,12 +165,17 @@ pub fn visibility(db: &dyn Db, global: Global) -> Visibility {
 }
 
 /// The value of a constant of `Core`, `Base` or another module of the system image, as exported and without an
-/// edge. It is for folding into the image's own code, which keeps its meaning if a user redefines the constant.
+/// edge. Code may have it folded in only while [`keeps_image_constants`] holds.
 pub fn image_constant(global: GlobalRef) -> Option<Const> {
     match Image::system().binding(global).filter(|_| global.module != Module::MAIN)?.kind {
         image::BindingKind::Constant(value) => Some(value),
         _ => None,
     }
+}
+
+/// Whether every constant of the system image is still as exported: one edge that stands for all of them.
+pub fn keeps_image_constants(db: &dyn Db) -> bool {
+    db.world().root(db).replaced_constants(db) == 0
 }
 
 /// What a variable of an image held when the image was exported.

@@ -263,6 +263,11 @@ impl BindingState {
         let (old_meaning, old_visibility) = (input.meaning(db), input.visibility(db));
         if old_meaning != self.meaning {
             input.set_meaning(db).to(self.meaning);
+            if crate::image_constant(*global).is_some() {
+                let (exported, root) = (Self::initial(db.world(), global).meaning, db.world().root(db));
+                let count = root.replaced_constants(db) + u32::from(old_meaning == exported);
+                root.set_replaced_constants(db).to(count - u32::from(self.meaning == exported));
+            }
         }
         if old_visibility != self.visibility {
             input.set_visibility(db).to(self.visibility);

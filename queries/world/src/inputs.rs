@@ -88,6 +88,9 @@ pub(crate) struct RootInput {
     /// The tables that are not empty. Only calls of an unknown function read it.
     pub tables: FxHashSet<TableKey>,
     pub shifts: Shifts,
+    /// How many constants of the system image edits have replaced.
+    #[returns(copy)]
+    pub replaced_constants: u32,
 }
 
 /// The system image, then the package images in the order in which they were loaded.
@@ -153,7 +156,8 @@ impl World {
 
     pub(crate) fn root(&self, db: &dyn Db) -> RootInput {
         *self.shared.root.get_or_init(|| {
-            RootInput::builder(vec![Image::system()], FxHashSet::default(), Shifts::default())
+            RootInput::builder(vec![Image::system()], FxHashSet::default(), Shifts::default(), 0)
+                .replaced_constants_durability(Durability::HIGH)
                 .images_durability(Durability::HIGH)
                 .tables_durability(Durability::MEDIUM)
                 .new(db)

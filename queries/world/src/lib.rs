@@ -17,8 +17,8 @@ mod table;
 
 pub use binding::{
     Binding, BindingKind, Meaning, ModuleOptions, Visibility, binding_location, docstrings, image_constant,
-    initial_value, meaning, module_max_methods, module_names, module_options, module_usings, resolve_global,
-    visibility,
+    initial_value, keeps_image_constants, meaning, module_max_methods, module_names, module_options, module_usings,
+    resolve_global, visibility,
 };
 pub use code::{Definition, is_defined, method_body, method_def, method_location, method_source};
 pub use edit::{Change, Edit, Subject, apply, rebuild};

@@ -38,6 +38,8 @@ pub(super) struct Cache {
     /// By the address of the body, which `Code` keeps alive.
     routine_index: FxHashMap<(Instance, usize), u32>,
     codes: FxHashMap<usize, Arc<Code>>,
+    /// Whether decoding folds the constants of the system image.
+    folds_constants: bool,
     thunks: usize,
     bindings: FxHashMap<Global, (u64, Binding)>,
     pub foreign: FxHashMap<Symbol, Option<foreign::Function>>,
@@ -149,6 +151,7 @@ impl Default for Cache {
             routines: Vec::new(),
             routine_index: FxHashMap::default(),
             codes: FxHashMap::default(),
+            folds_constants: true,
             thunks: 0,
             bindings: FxHashMap::default(),
             foreign: FxHashMap::default(),
@@ -173,10 +176,23 @@ impl Cache {
         self.journal.clear();
     }
 
+    /// Has all code decoded anew when the first of the image's constants is redefined, or the last one restored.
+    pub fn follow_constants(&mut self, db: &dyn Db) {
+        let folds_constants = world::keeps_image_constants(db);
+        if std::mem::replace(&mut self.folds_constants, folds_constants) != folds_constants {
+            (self.codes, self.routine_index, self.replays) = Default::default();
+        }
+    }
+
+    fn fixed_values(&self) -> impl Fn(Global) -> Option<Const> + use<> {
+        let folds_constants = self.folds_constants;
+        move |global| folds_constants.then(|| world::image_constant(*global)).flatten()
+    }
+
     /// Forgets everything once old thunks and bodies have piled up. No frame may exist.
     pub fn trim(&mut self) {
         if self.thunks > 2_000 || self.routines.len() > 50_000 {
-            *self = Self::default();
+            *self = Self { folds_constants: self.folds_constants, ..Self::default() };
         }
     }
 
@@ -187,7 +203,7 @@ impl Cache {
 
     pub fn thunk(&mut self, body: Arc<Body>) -> u32 {
         self.thunks += 1;
-        let code = Arc::new(decode(body, 0, &fixed_value));
+        let code = Arc::new(decode(body, 0, &self.fixed_values()));
         self.add(Routine {
             code,
             instance: None,
@@ -205,6 +221,7 @@ impl Cache {
         if let Some(&routine) = self.routine_index.get(&(instance, address)) {
             return routine;
         }
+        let fixed_value = self.fixed_values();
         let code = self
             .codes
             .entry(address)
@@ -306,8 +323,4 @@ impl Cache {
         self.applications.extend(key.zip(result.as_type()));
         Ok(result)
     }
-}
-
-fn fixed_value(global: Global) -> Option<Const> {
-    world::image_constant(*global)
 }

@@ -110,6 +110,7 @@ impl Machine {
     pub fn run(&mut self, db: &dyn Db, heap: &mut Heap) -> Step {
         let mut runtime = heap.runtime.take().unwrap_or_else(Runtime::recycled);
         runtime.cache.expire();
+        runtime.cache.follow_constants(db);
         heap.allowance = self.allowance;
         let next = std::mem::replace(&mut self.next, Next::Done);
         let folded = match next {

@@ -16,6 +16,8 @@ fn without_measures(output: &str) -> String {
 
 #[test]
 fn examples_print_what_the_pages_show() {
+    // Made beforehand, so that no command prints the progress of an export.
+    julienne::Session::open(&Default::default()).unwrap();
     let manual = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|page| page.unwrap().path());
     let mut count = 0;
     for page in manual.chain([Path::new(ROOT).join("README.md")]) {
@@ -26,7 +28,7 @@ fn examples_print_what_the_pages_show() {
                 ["julienne ", "cargo run --release -- "].iter().find_map(|start| command.strip_prefix(start));
             let mut julienne = Command::new(env!("CARGO_BIN_EXE_julienne"));
             let output = julienne.args(shlex::split(arguments.unwrap()).unwrap()).current_dir(ROOT).output().unwrap();
-            let printed = String::from_utf8(output.stdout).unwrap();
+            let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
             assert_eq!(without_measures(&printed), without_measures(shown), "{}: {command}", page.display());
             count += 1;
         }

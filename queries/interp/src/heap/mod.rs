@@ -98,6 +98,8 @@ pub struct Accesses {
 pub(crate) struct Allowance {
     left: usize,
     limits: Limits,
+    /// What the process held when the program first needed more, which is not the program's own.
+    baseline: Option<usize>,
 }
 
 impl Default for Heap {
@@ -300,7 +302,12 @@ impl Allowance {
     const INSTALMENT: usize = 64 << 20;
 
     pub fn new(limits: Limits) -> Self {
-        Self { left: if limits.is_program { Self::INSTALMENT } else { limits.memory }, limits }
+        Self { left: if limits.is_program { Self::INSTALMENT } else { limits.memory }, limits, baseline: None }
+    }
+
+    /// Takes over a machine's allowance. The baseline stays, since all statements of a program share one limit.
+    pub fn replace(&mut self, next: Self) {
+        *self = Self { baseline: self.baseline, ..next };
     }
 
     #[cold]
@@ -311,7 +318,8 @@ impl Allowance {
         if bytes > self.limits.memory {
             return Err(Stop::Threw(Value::Bits(types::Ty::OUT_OF_MEMORY_ERROR, 0)));
         }
-        if memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem) + bytes > self.limits.memory {
+        let held = memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem);
+        if held.saturating_sub(*self.baseline.get_or_insert(held)) + bytes > self.limits.memory {
             return Err(Stop::OutOfBudget(Budget::Memory));
         }
         self.left = Self::INSTALMENT;

@@ -111,7 +111,7 @@ impl Machine {
         let mut runtime = heap.runtime.take().unwrap_or_else(Runtime::recycled);
         runtime.cache.expire();
         runtime.cache.follow_constants(db);
-        heap.allowance = self.allowance;
+        heap.allowance.replace(self.allowance);
         let next = std::mem::replace(&mut self.next, Next::Done);
         let folded = match next {
             Next::Call(Some(instance), _) if self.limits == Limits::FOLDING && runtime.stack.frames.is_empty() => {

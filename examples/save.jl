@@ -1,0 +1,1 @@
+write("out.txt", "text")

@@ -46,6 +46,7 @@ function word_counts(text)
     return join(("$word: $n" for (word, n) in sort!(collect(counts); by = last)), "\n")
 end
 
+# Each closure has a constant of its own, since equal ones would be a single method here.
 @eval function opaque_closures(x)
-    $(chain(v -> :((Base.Experimental.@opaque y -> y + $v)(1)), 100)...)
+    $(chain(v -> :((Base.Experimental.@opaque y -> y + $v + $(hash(v) % Int))(1)), 100)...)
 end

@@ -111,7 +111,7 @@ fn main() -> Result<()> {
         let runs: Vec<_> = runs.collect::<Result<_>>()?;
         let ours = runs.into_iter().min_by(|a, b| a.compile_ms.total_cmp(&b.compile_ms)).context("there are runs")?;
         // Without its optimizer Julia cannot interpret IR, which can make inference alone slower than both.
-        let their_infer_ms = theirs.infer_ms.min(theirs.compile_ms);
+        let their_infer_ms = theirs.infer_ms.clamp(0.0, theirs.compile_ms);
         let optimization = (theirs.compile_ms - their_infer_ms) / (ours.compile_ms - ours.infer_ms);
         let ratios = [their_infer_ms / ours.infer_ms, optimization, theirs.compile_ms / ours.compile_ms];
         println!(

@@ -61,7 +61,8 @@ function main(runs::Int)::Nothing
     compile(Type[Tuple{typeof(sin),Int}], true)
     for job in eachline(stdin)
         signatures = Type[signature_of(call) for call in split(job, '\t')]
-        infer_ms, _ = minimum(compile(signatures, false) for _ in 1:runs)
+        # Without its optimizer, Julia takes minutes for a job of thousands of calls.
+        infer_ms = length(signatures) > 1 ? NaN : first(minimum(compile(signatures, false) for _ in 1:runs))
         compile_ms, instances = minimum(compile(signatures, true) for _ in 1:runs)
         println(infer_ms, ' ', compile_ms, ' ', instances)
     end

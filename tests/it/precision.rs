@@ -4,9 +4,10 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use expect_test::{Expect, expect};
-use julienne::ir::{Effects, MethodTable};
+use julienne::image::Image;
+use julienne::ir::{Effects, Fact, MethodTable, Specialization};
 use julienne::types::{self, Ty};
-use julienne::{Options, Session, infer};
+use julienne::{Options, Session, infer, world};
 
 fn case(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)
@@ -59,6 +60,19 @@ fn precompiled_instances_agree_with_julia() {
         narrower: Base._cshp(::Int64, ::Tuple{}, ::Tuple{Int64, Vararg{Int64}}, ::Tuple{Int64})
     "##]],
     );
+}
+
+#[test]
+fn every_instance_of_the_system_image_is_inferred() {
+    let session = Session::open(&Options::default()).unwrap();
+    let precompiled = Image::precompiled().unwrap();
+    let instances = (0..precompiled.count()).map(|number| precompiled.instance(number));
+    let matches = instances.filter_map(|instance| world::match_method(instance.method, instance.signature));
+    let roots = matches.map(|matched| Specialization::general(matched.instance, MethodTable::Global));
+    let results: Vec<Fact> = roots.map(|root| infer::summary(session.db(), root).result).collect();
+    let returning = results.iter().filter(|&&result| result != Fact::BOTTOM).count();
+    println!("{returning} of {} instances can return; the image lists {}", results.len(), precompiled.count());
+    assert!(results.len() > 60_000 && returning > results.len() * 9 / 10);
 }
 
 #[test]

@@ -173,7 +173,7 @@ pub fn is_vararg(fact: Fact) -> bool {
 }
 
 #[inline]
-pub(crate) fn ends_in_vararg(facts: &[Fact]) -> bool {
+pub fn ends_in_vararg(facts: &[Fact]) -> bool {
     facts.last().is_some_and(|&last| is_vararg(last))
 }
 

@@ -34,7 +34,7 @@ impl Evaluator<'_> {
 
     /// `arguments` starts with the module and the name.
     pub(super) fn global_builtin(&self, builtin: Builtin, arguments: &[Fact]) -> Evaluation {
-        if arguments.last().is_some_and(|&last| lattice::is_vararg(last)) {
+        if lattice::ends_in_vararg(arguments) {
             return Evaluation::with_effects(Ty::ANY, READS_VARIABLE | WRITES_VARIABLE);
         }
         let (values, orders) = match builtin {

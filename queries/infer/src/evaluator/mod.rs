@@ -211,7 +211,7 @@ impl<'db> Evaluator<'db> {
             let is_return_type = name.name() == sym!("#return_type") && module.name() == sym!("Compiler");
             return is_return_type.then(|| self.return_type(&without_slots(arguments), site));
         }
-        let is_fixed = !lattice::is_vararg(arguments[arguments.len() - 1]);
+        let is_fixed = !lattice::ends_in_vararg(arguments);
         // Their code is still inferred, for untyped arguments, so that the optimizer has something to call.
         let with_code = |evaluator: &mut Self, summary: Summary| {
             let mut untyped = FactList::from_elem(Fact::ANY, arguments.len());

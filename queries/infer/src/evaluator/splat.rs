@@ -57,7 +57,7 @@ impl Evaluator<'_> {
                     joined.effects |= Effects::THROWS;
                     continue;
                 }
-                let length = (!ends_in_vararg(&facts)).then_some(facts.len() as u32);
+                let length = (!lattice::ends_in_vararg(&facts)).then_some(facts.len() as u32);
                 for (mut arguments, mut iterations) in earlier.iter().cloned() {
                     append(&mut arguments, &facts);
                     iterations.push(Iteration { length, calls: calls.clone() });
@@ -155,10 +155,6 @@ fn is_definite_callee(function: Fact) -> bool {
     matches!(function, Fact::Const(_) | Fact::Opaque(_))
         || ty.as_type_of_type().is_some() && !ty.has_free_vars()
         || ty.is_concrete() && !types::subtype(ty, Ty::BUILTIN)
-}
-
-fn ends_in_vararg(facts: &[Fact]) -> bool {
-    facts.last().is_some_and(|&last| lattice::is_vararg(last))
 }
 
 fn append(arguments: &mut FactList, more: &[Fact]) {

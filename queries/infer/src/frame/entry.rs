@@ -53,12 +53,7 @@ pub(super) fn argument_facts(def: &MethodDef, specialization: Specialization) ->
 /// The argument slots for const-prop, if `given` says anything that the signature does not.
 pub fn constant_arguments(def: &MethodDef, instance: Instance, given: &[Fact]) -> Option<Facts> {
     let mut facts = signature_facts(instance.signature);
-    if let Some(&tail) = facts.last().filter(|&&last| lattice::is_vararg(last)) {
-        let known = given.len() - usize::from(given.last().is_some_and(|&last| lattice::is_vararg(last)));
-        while facts.len() <= known {
-            facts.insert(facts.len() - 1, lattice::unwrap_vararg(tail));
-        }
-    }
+    spread_vararg(&mut facts, given.len() - usize::from(lattice::ends_in_vararg(given)));
     let fixed_count = def.argument_count - u32::from(def.is_vararg);
     let declared = FactList::from_slice(&facts);
     for (position, (fact, &given)) in facts.iter_mut().zip(given).enumerate() {
@@ -80,14 +75,19 @@ pub fn constant_arguments(def: &MethodDef, instance: Instance, given: &[Fact]) -
     (facts != declared).then(|| Facts::new(&into_slots(def, facts)))
 }
 
-/// Spreads a trailing `Vararg` over the fixed arguments, and packs what goes to the vararg slot.
-fn into_slots(def: &MethodDef, mut facts: FactList) -> FactList {
-    let fixed_count = (def.argument_count - u32::from(def.is_vararg)) as usize;
+/// Repeats the element of a trailing `Vararg` until `count` facts stand before it.
+fn spread_vararg(facts: &mut FactList, count: usize) {
     if let Some(&tail) = facts.last().filter(|&&last| lattice::is_vararg(last)) {
-        while facts.len() <= fixed_count {
+        while facts.len() <= count {
             facts.insert(facts.len() - 1, lattice::unwrap_vararg(tail));
         }
     }
+}
+
+/// Spreads a trailing `Vararg` over the fixed arguments, and packs what goes to the vararg slot.
+fn into_slots(def: &MethodDef, mut facts: FactList) -> FactList {
+    let fixed_count = (def.argument_count - u32::from(def.is_vararg)) as usize;
+    spread_vararg(&mut facts, fixed_count);
     let rest = def.is_vararg.then(|| lattice::tuple_of(facts.get(fixed_count..).unwrap_or_default()));
     facts.resize(fixed_count, Fact::BOTTOM);
     facts.extend(rest);

@@ -132,8 +132,15 @@ impl Hygiene {
                 self.scopes += 1;
                 let id = naming::mix(self.seed, self.scopes);
                 self.layers.push(Layer { module: *module, id, names: FxHashMap::default() });
-                let resolved =
-                    self.with_names(|place, names| assigned(inner, place, names), |this| resolve(this, inner));
+                // A result that is nothing but a method extends a global function of the macro's module.
+                let is_method = inner.is(Head::Function)
+                    || matches!(inner.parts(), Some((Head::Assign, [target, _])) if is_signature(target));
+                let collect = |place, names: &mut Names| {
+                    if !is_method {
+                        assigned(inner, place, names);
+                    }
+                };
+                let resolved = self.with_names(collect, |this| resolve(this, inner));
                 self.layers.pop();
                 resolved
             }
@@ -220,6 +227,8 @@ impl Hygiene {
     fn signature(&mut self, ast: &Ast) -> Ast {
         match ast.parts() {
             Some((Head::Escape | Head::HygienicScope, _)) => self.through_scopes(ast, Self::signature),
+            // Julia renames nothing in a parameter under `@nospecialize`, and macros rely on that.
+            Some((Head::Meta, _)) => unescaped(ast),
             Some((Head::Where | Head::Decl | Head::Kw | Head::Assign, [inner, rest @ ..])) if !rest.is_empty() => {
                 let mut args = vec![self.signature(inner)];
                 args.extend(rest.iter().map(|arg| self.expr(arg)));

@@ -66,3 +66,13 @@ println(cell.value, " ", cell.inner.value, " ", cell.inner.inner)
 a, b = 1, 2
 println((; a, b, :c => 3, (d = 4, a = 5)..., cell.value), (a = 1,), (;))
 println(note(1) < note(2) <= note(2) > note(3) == note(4))
+
+# Where one variable is assigned twice, which value stays depends on what the right side reads.
+for left in (:(v, w, v), :(v, v, w), :(w, v, v)), first in (:x, :v, :(x + 0)), middle in (:v, :w, 7), last in (:y, :v, :(y + 0))
+    print(eval(:(let v = 1, w = 2, x = 3, y = 4; $left = $first, $middle, $last; (v, w) end)))
+end
+println()
+for left in (:(i, a[i]), :(i, a[i + j - 2])), right in (:(j, 5), :(2, 5), :(j + 0, 5))
+    print(eval(:(let i = 1, j = 2, a = [0, 0]; $left = $right; a end)))
+end
+println()

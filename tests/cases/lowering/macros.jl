@@ -103,3 +103,32 @@ macro refusing()
 end
 println(try @eval @refusing catch error; (typeof(error), typeof(error.error)) end)
 println(try @macroexpand @refusing catch error; typeof(error) end)
+
+macro sole_method()
+    :(countdown(n::T) where {T} = n > 0 ? countdown(n - 1) : T)
+end
+macro sole_inlined()
+    :(@inline function inlined(x) y = 2x; y end)
+end
+macro sole_declaration()
+    :(function declared end)
+end
+macro method_in_block()
+    quote concealed() = 1 end
+end
+macro through_another()
+    quote @sole_declaration end
+end
+@sole_method
+@sole_inlined
+@method_in_block
+@through_another
+println((countdown(2), inlined(4), length(methods(declared)), isdefined(Main, :concealed)))
+
+macro unspecialized()
+    name = gensym()
+    quote
+        pass_on(@nospecialize($name::Any), other) = ($(esc(name)), other)
+    end
+end
+println((@unspecialized)(1, 2))

@@ -1,5 +1,6 @@
 //! Assignment, destructuring, updating operators and declarations.
 
+use rustc_hash::FxHashSet;
 use syntax::{Ast, Head, Kind, Span};
 use types::{Builtin, sym};
 
@@ -139,17 +140,20 @@ impl Desugarer<'_> {
     /// `a, b = x, y` needs no tuple unless its value is used.
     fn parallel_assignment(&mut self, targets: &[Ast], values: &[Ast], is_const: bool) -> Result<NodeId> {
         let (mut statements, mut results) = (Nodes::new(), Nodes::new());
-        let (mut deferred, has_places) = (Nodes::new(), !targets.iter().all(is_variable));
+        // Among distinct variables, the order of the assignments cannot be seen.
+        let mut seen = FxHashSet::default();
+        let is_order_seen = !targets.iter().all(|target| is_variable(target) && seen.insert(target));
+        let mut deferred = Nodes::new();
         for (index, (target, value)) in targets.iter().zip(values).enumerate() {
             let result = self.expr(value)?;
             let result = self.bind_in(&mut statements, result);
             results.push(result);
             // As in Julia, a variable that simply gets a name or literal is set before the other targets are evaluated.
             let is_unread = |name| !values[index + 1..].iter().any(|later| mentions(later, name));
-            let is_early = has_places
+            let is_early = is_order_seen
                 && value.head().is_none()
                 && target.as_symbol().is_some_and(is_unread)
-                && !targets[..index].contains(value);
+                && !value.as_symbol().is_some_and(|name| targets.iter().any(|target| mentions(target, name)));
             let assignment = self.assign(target, result, is_const)?;
             if is_early { statements.push(assignment) } else { deferred.push(assignment) }
         }

@@ -229,13 +229,17 @@ impl Desugarer<'_> {
     /// For each default, a method without that argument that supplies it.
     pub(super) fn optional_methods(&mut self, full: &Header, main: LambdaId, statements: &mut Nodes) -> Result<()> {
         let optional = full.parameters.iter().enumerate().filter(|(_, parameter)| parameter.default.is_some());
+        // Up to the last parameter that a later default reads, defaults are supplied one at a time.
+        let last_read = optional.clone().filter_map(|(index, parameter)| {
+            let default = parameter.default.as_ref()?;
+            full.parameters[..index].iter().rposition(|earlier| mentions(default, earlier.name))
+        });
+        let last_read = last_read.max();
         for (given, _) in optional {
             let (present, absent) = full.parameters.split_at(given);
-            let depends =
-                |index: usize, default: &Ast| absent[..index].iter().any(|earlier| mentions(default, earlier.name));
-            let defaults: Vec<_> = absent.iter().filter_map(|parameter| parameter.default.as_ref()).collect();
-            let is_stepwise = defaults.iter().enumerate().any(|(index, default)| depends(index, default));
-            let supplied = defaults.into_iter().take(if is_stepwise { 1 } else { usize::MAX }).cloned();
+            let defaults = absent.iter().filter_map(|parameter| parameter.default.as_ref());
+            let is_stepwise = last_read >= Some(given);
+            let supplied = defaults.take(if is_stepwise { 1 } else { usize::MAX }).cloned();
             let call = Ast::expr(Head::Call, present.iter().map(Parameter::forwarded).chain(supplied), Span::NONE);
             let type_variables = needed_variables(&full.type_variables, present);
             let header = Header { parameters: present.to_vec(), type_variables, ..full.clone() };

@@ -44,9 +44,7 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<Status> {
         return super::precompiled::run(&arguments.path, arguments.format, settings);
     }
     let calls = arguments.calls.read()?;
-    for path in arguments.then.iter().chain(&arguments.edit) {
-        anyhow::ensure!(path.exists(), "cannot read {}: no such file or folder", path.display());
-    }
+    arguments.then.iter().chain(&arguments.edit).try_for_each(|path| super::require_existing(path))?;
     let edits = arguments.edit.as_ref().map(|new| next_version(&arguments.path, new)).transpose()?;
     let mut session = super::open(&Options { logs_queries: true, ..settings.options() }, Some(&arguments.path))?;
     let earlier = session.load_diagnostics();

@@ -25,14 +25,11 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
-/// Inference recurses as deep as the call graph. Only the pages that are touched cost memory.
-const STACK_BYTES: usize = 256 << 20;
-
 const EXAMPLES: &str = "\
 Examples:
   julienne infer -c 'sum(::Vector{Float64})'
-  julienne code model.jl -c 'step!(::State, ::Float64)' --stage source
-  julienne check MyPackage
+  julienne code model.jl -c 'total(::Vector{Any})'
+  julienne check
   julienne invalidations model.jl -c 'total(::Vector{Any})' --then new_method.jl
 
 Exit status: 0 for success, 1 if the Julia code or a call is at fault, 2 if the command could not do its work.";
@@ -50,20 +47,41 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Print the return type and effects of calls
+    #[command(after_help = "Examples:
+  julienne infer -c 'sum(::Vector{Float64})'
+  julienne infer model.jl -c 'total(::Vector{Int})' --format json")]
     Infer(infer::Arguments),
     /// List the methods that calls can reach, most specific first
+    #[command(after_help = "Example:
+  julienne methods -c 'show(::IO, ::Real)'")]
     Methods(methods::Arguments),
     /// Infer and optimize all that calls reach, and count what is left for run time
+    #[command(after_help = "Example:
+  julienne compile model.jl -c 'total(::Vector{Int})'")]
     Compile(compile::Arguments),
     /// Report the errors in a file, a package or a folder, without running it
+    #[command(after_help = "Examples:
+  julienne check
+  julienne check model.jl -c 'total(::Vector{Any})' --hints
+  julienne check --baseline known.jsonl --write-baseline")]
     Check(check::Arguments),
     /// Show the code of calls: annotated source, or lowered, typed or optimized IR
+    #[command(after_help = "Examples:
+  julienne code model.jl -c 'total(::Vector{Any})'
+  julienne code -c 'abs(1)' --stage optimized")]
     Code(code::Arguments),
     /// Change the source, and show what is recompiled and why
+    #[command(after_help = "Examples:
+  julienne invalidations model.jl -c 'total(::Vector{Any})' --then new_method.jl
+  julienne invalidations model.jl --edit edited.jl --dot reasons.dot")]
     Invalidations(invalidations::Arguments),
     /// Recompile and check on every save
+    #[command(after_help = "Example:
+  julienne watch model.jl -c 'total(::Vector{Int})'")]
     Watch(watch::Arguments),
     /// Execute a file in the sandbox
+    #[command(after_help = "Example:
+  julienne run model.jl")]
     Run(run::Arguments),
     /// Run the language server on stdin and stdout
     Lsp {
@@ -72,8 +90,13 @@ enum Command {
         stdio: bool,
     },
     /// Show or clear the cached images of Julia and its packages
+    #[command(after_help = "Examples:
+  julienne cache
+  julienne cache clear")]
     Cache(cache::Arguments),
     /// Print a completion script for a shell
+    #[command(after_help = "Example:
+  julienne completions bash")]
     Completions { shell: clap_complete::Shell },
 }
 
@@ -155,7 +178,7 @@ fn start_logging() -> Result<()> {
 
 /// A thread with enough stack for analysis.
 pub fn thread() -> std::thread::Builder {
-    std::thread::Builder::new().stack_size(STACK_BYTES)
+    std::thread::Builder::new().stack_size(::infer::STACK_BYTES)
 }
 
 impl Settings {
@@ -175,8 +198,11 @@ impl Settings {
 }
 
 pub fn require_existing(path: &Path) -> Result<()> {
-    anyhow::ensure!(path.exists(), "cannot read {}: no such file or folder", path.display());
-    Ok(())
+    let readable = if path.is_dir() { path.read_dir().map(drop) } else { path.metadata().map(drop) };
+    readable.map_err(|error| match error.kind() {
+        std::io::ErrorKind::NotFound => anyhow::anyhow!("cannot read {}: no such file or folder", path.display()),
+        _ => anyhow::anyhow!("cannot read {}: {error}", path.display()),
+    })
 }
 
 /// The session is never dropped: the process is about to end, and freeing every memo takes time.

@@ -22,13 +22,17 @@ function mean_area(shapes)
 end
 ";
 
-fn folder(files: &[(&str, &str)]) -> TempDir {
+pub fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = TempDir::with_prefix("julienne é ").unwrap();
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    for (name, text) in files {
+        let file = folder.path().join(name);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+    }
     folder
 }
 
-fn julienne(folder: &TempDir, arguments: &[&str]) -> Command {
+pub fn julienne(folder: &TempDir, arguments: &[&str]) -> Command {
     // Made beforehand, so that no command prints the progress of an export.
     julienne::Session::open(&Default::default()).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_julienne"));
@@ -36,7 +40,7 @@ fn julienne(folder: &TempDir, arguments: &[&str]) -> Command {
     command
 }
 
-fn transcript(mut command: Command) -> String {
+pub fn transcript(mut command: Command) -> String {
     let output = command.output().unwrap();
     let errors: String = String::from_utf8(output.stderr).unwrap().lines().map(|line| format!("! {line}\n")).collect();
     format!("{}{errors}exit {}\n", String::from_utf8(output.stdout).unwrap(), output.status.code().unwrap())
@@ -327,4 +331,30 @@ fn completions_know_the_commands_and_an_empty_cache_is_shown() {
     let mut command = julienne(&folder, &["cache", "clear"]);
     command.env("JULIENNE_CACHE", folder.path());
     assert!(transcript(command).ends_with(": empty\nexit 0\n"));
+}
+
+#[test]
+fn the_examples_in_the_help_work() {
+    let model = "total(values) = sum(values)\n";
+    let folder = folder(&[("model.jl", model), ("edited.jl", "total(values) = 0\n"), ("new_method.jl", "")]);
+    for command in ["", "infer", "methods", "compile", "check", "code", "invalidations", "run", "cache", "completions"]
+    {
+        let help =
+            transcript(julienne(&folder, &["help"].into_iter().chain(command.split_whitespace()).collect::<Vec<_>>()));
+        let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  julienne ")).collect();
+        assert!(!examples.is_empty(), "{help}");
+        for example in examples {
+            let mut run = julienne(&folder, &[]);
+            run.args(shlex::split(example).unwrap());
+            if command == "cache" {
+                run.env("JULIENNE_CACHE", folder.path());
+            }
+            let printed = transcript(run);
+            assert!(printed.ends_with("exit 0\n"), "{example}: {printed}");
+        }
+    }
+    assert_eq!(
+        transcript(julienne(&folder, &["--version"])),
+        format!("julienne {}\nexit 0\n", env!("CARGO_PKG_VERSION"))
+    );
 }

@@ -135,7 +135,7 @@ fn what_could_not_be_evaluated_is_unknown_and_not_undefined() {
         source,
         &["TEXT", "f", "absent"],
         expect![[r#"
-            main.jl:1: NotAnalysed: the sandbox does not support `@cfunction`
+            main.jl:1: NotAnalysed: the sandbox does not support processes, sockets or timers
             main.jl:3: NotAnalysed: the sandbox does not support reading `TEXT`, whose value is not known
             TEXT is Unknown
             f is Unknown
@@ -259,6 +259,41 @@ fn the_scripts_of_a_folder_do_not_see_each_other() {
             first_x() -> Int64
             second() -> Point
             Point is Undefined
+        "#]],
+    );
+}
+
+#[test]
+fn preferences_come_from_the_project_and_its_workspace() {
+    let uuid = "00000000-0000-0000-0000-0000000000a1";
+    let source = format!(
+        "module Top\nconst CHOSEN = Base.get_preferences(Base.UUID(\"{uuid}\"))\n\
+         const SIZES = (CHOSEN[\"own\"], CHOSEN[\"shared\"], get(CHOSEN, \"unset\", 0))\nsizes() = Val(SIZES)\nend"
+    );
+    let files = [
+        ("Project.toml", &*format!("[workspace]\nprojects = ['Top']\n[deps]\nTop = '{uuid}'")),
+        ("LocalPreferences.toml", "[Top]\nown = 1\nshared = 2"),
+        ("Top/Project.toml", &format!("name = 'Top'\nuuid = '{uuid}'\n[preferences.Top]\nown = 3")),
+        ("Top/src/Top.jl", &source),
+    ];
+    check_folder(
+        &files,
+        "Top",
+        Options::default(),
+        &["sizes()"],
+        expect![[r#"
+        sizes() -> Val{(3, 2, 0)}
+    "#]],
+    );
+}
+
+#[test]
+fn a_callback_for_c_has_an_address() {
+    check(
+        "const CALLBACK = @cfunction(abs, Cint, (Cint,))\nconst IS_NULL = CALLBACK == C_NULL\nf() = Val(IS_NULL)",
+        &["f()"],
+        expect![[r#"
+            f() -> Val{false}
         "#]],
     );
 }

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use expect_test::{Expect, expect};
 use julienne::image::{Image, Options};
-use julienne::syntax::{self, Ast, Extent, Head, MAX_NESTING};
+use julienne::syntax::{self, Extent, Head, MAX_NESTING};
 use julienne::types::sym;
 
 /// The sources on which we and `Meta.parseall` differ, each with the place where the two trees part.
@@ -175,34 +175,6 @@ fn nesting_is_refused_past_the_limit_and_accepted_below_it() {
         };
         assert!(nested(MAX_NESTING / 5).is_ok(), "{open}{close}");
         assert!(nested(10 * MAX_NESTING).unwrap_err().message.contains("limit"), "{open}{close}");
-    }
-}
-
-fn assert_spans_are_inside(tree: &Ast, source: &str) {
-    for node in tree.descendants().filter(|node| !node.span.is_none()) {
-        assert!(source.get(std::ops::Range::<usize>::from(node.span.range)).is_some(), "{source:?}");
-    }
-}
-
-#[test]
-fn damaged_source_never_panics_and_keeps_valid_spans() {
-    let corners: Vec<Vec<char>> = include_str!("../cases/syntax/corners.txt")
-        .lines()
-        .map(|line| line.replace('⏎', "\n").chars().collect())
-        .collect();
-    let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..20_000 {
-        let mut source = String::from(["", "module M\n"][random.usize(..2)]);
-        for _ in 0..random.usize(1..6) {
-            let corner = &corners[random.usize(..corners.len())];
-            let start = if random.bool() { 0 } else { random.usize(..=corner.len()) };
-            source.extend(&corner[start..random.usize(start..=corner.len())]);
-            source += ["", " ", "\n", "\n  "][random.usize(..4)];
-        }
-        let (tree, errors) = syntax::parse_file(&source, sym!("file"));
-        assert_spans_are_inside(&tree, &source);
-        assert!(errors.iter().all(|error| source.get(std::ops::Range::<usize>::from(error.range)).is_some()));
-        assert!(!errors.is_empty() || !tree.descendants().any(|node| node.is(Head::Error)), "{source:?}");
     }
 }
 

@@ -20,9 +20,6 @@ use crate::survey::Finding;
 use crate::walk::{self, Root, Walk};
 use crate::{Code, Config, Diagnostic, Severity, Step};
 
-/// Inference recurses as deep as the call graph. Only the pages that are touched cost memory.
-const STACK_BYTES: usize = 256 << 20;
-
 /// What to check besides every method and top-level statement, and how.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -135,7 +132,7 @@ fn prepare(db: &Database, roots: &[Root], request: &Request<'_>) {
             let db = db.clone();
             // If no thread can be had, this one does the work. If it is cancelled, so is this one.
             _ = std::thread::Builder::new()
-                .stack_size(STACK_BYTES)
+                .stack_size(infer::STACK_BYTES)
                 .spawn_scoped(scope, move || _ = salsa::Cancelled::catch(std::panic::AssertUnwindSafe(|| work(&db))));
         }
         work(db);

@@ -64,6 +64,11 @@ impl Image {
         Ok(*OPENED.get_or_init(|| Precompiled(Image::register(file, vec![Image::system()]))))
     }
 
+    /// Where the cache has the system image, which is exported first if need be.
+    pub fn cached_file(options: &Options) -> Result<PathBuf, Error> {
+        Ok(system_file(options)?.0.path_of("system"))
+    }
+
     /// The `julia` that exported the system image.
     pub fn julia_program() -> &'static Path {
         &exporter().julia.program

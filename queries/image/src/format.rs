@@ -5,7 +5,8 @@
 //! and refer to each other by position. The [`Section`]s follow. Fixed-size numbers are little-endian.
 //!
 //! An image stands alone: it names the modules, type names and mutable constants of other images instead of
-//! numbering them. The checksum is verified on opening, so decoding takes a malformed record for a bug.
+//! numbering them. The checksum is verified on opening, so decoding takes a malformed record for a bug: it panics, and
+//! never loops or allocates without bound.
 
 use std::fs;
 use std::ops::Range;
@@ -166,6 +167,14 @@ impl<'a> Cursor<'a> {
         taken
     }
 
+    /// How many items follow. Each takes a byte at least, so a wrong count cannot ask for much memory.
+    #[inline]
+    pub(crate) fn count(&mut self) -> u32 {
+        let count = self.number();
+        assert!(count as usize <= self.0.len(), "a record ends inside a list");
+        count
+    }
+
     /// Bytes that follow their length.
     #[inline]
     pub(crate) fn bytes(&mut self) -> &'a [u8] {
@@ -181,7 +190,7 @@ impl<'a> Cursor<'a> {
     /// Items that follow their count.
     #[inline]
     pub(crate) fn list<T, List: FromIterator<T>>(&mut self, mut item: impl FnMut(&mut Self) -> T) -> List {
-        (0..self.number()).map(|_| item(self)).collect()
+        (0..self.count()).map(|_| item(self)).collect()
     }
 
     pub(crate) fn skip(&mut self, numbers: u32) -> &mut Self {

@@ -152,7 +152,7 @@ impl Image {
         let mut record = self.file.record(Table::Modules, index);
         let name = self.symbol(record.number());
         match record.optional() {
-            Some(parent) => self.decode_module(parent).child(name),
+            Some(parent) => cells::nested(|| self.decode_module(parent)).child(name),
             None => Module::root(name, Some(record.uuid()).filter(|&uuid| uuid != 0)),
         }
     }
@@ -161,16 +161,16 @@ impl Image {
     fn find(&self, table: Table, index: Section, module: Module, name: Symbol) -> Option<(u32, Cursor<'_>)> {
         let module = *self.module_numbers.get(&module)?;
         let (slots, name) = (self.file.words(index), name.as_str());
-        let mut slot = (text_hash(name) >> 32) as usize + 40503 * module as usize;
-        loop {
+        let first = (text_hash(name) >> 32) as usize + 40503 * module as usize;
+        for slot in first..first + slots.len() {
             let found = slots.get(slot & (slots.len() - 1)).checked_sub(1)?;
             let mut record = self.file.record(table, found);
             if record.number() == module && self.file.record(Table::Symbols, record.number()).bytes() == name.as_bytes()
             {
                 return record.flag().then_some((found, record));
             }
-            slot += 1;
         }
+        None
     }
 }
 

@@ -18,3 +18,6 @@ pub use roots::{infer_effects, infer_return_type, infer_thunk, return_type};
 
 #[salsa::db]
 pub trait Db: interp::Db {}
+
+/// The stack for a thread that infers: it recurses as deep as the call graph. Only the pages that are touched cost memory.
+pub const STACK_BYTES: usize = 256 << 20;

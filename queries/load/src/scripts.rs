@@ -8,10 +8,10 @@ use rustc_hash::FxHashSet;
 use types::{Const, Module, Symbol, Value, sym};
 use world::Meaning;
 
-use crate::Execution;
 use crate::declare::global;
-use crate::files::file_name;
+use crate::files::{Files, file_name};
 use crate::pass::{Pass, Scope};
+use crate::{Diagnostic, Execution, Problem};
 
 /// Folders nested deeper are not searched.
 const MAX_FOLDER_DEPTH: usize = 32;
@@ -24,10 +24,15 @@ pub(crate) struct Scripts {
 }
 
 /// The Julia files under a folder, in alphabetical order. Hidden entries and links to folders are skipped.
+/// A folder that cannot be listed stands for its files, so that reading it gives the reason.
 pub fn julia_files(folder: &Path) -> Vec<PathBuf> {
     let (mut files, mut pending) = (Vec::new(), vec![(folder.to_owned(), 0)]);
     while let Some((folder, depth)) = pending.pop() {
-        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let Ok(entries) = std::fs::read_dir(&folder) else {
+            files.extend(folder.is_dir().then_some(folder));
+            continue;
+        };
+        for entry in entries.flatten() {
             if is_hidden(&entry.file_name()) {
                 continue;
             }
@@ -53,6 +58,16 @@ fn is_julia_file(path: &Path) -> bool {
 impl Scripts {
     pub fn new(folder: PathBuf) -> Self {
         Self { files: julia_files(&folder).into_iter().collect(), folder }
+    }
+
+    /// The files that are there but could not be read.
+    pub fn unreadable(&self, files: &Files) -> impl Iterator<Item = Diagnostic> {
+        self.files.iter().filter_map(|path| {
+            let file = file_name(path);
+            let reason = files.failure(file).filter(|_| path.symlink_metadata().is_ok())?;
+            let location = Location { file, line: 1, range: None };
+            Some(Diagnostic { problem: Problem::NotAnalysed, message: format!("cannot be read: {reason}"), location })
+        })
     }
 
     /// Takes note of a file that may be new.

@@ -152,11 +152,9 @@ impl Workspace {
         let Session { packages, heap, .. } = &mut self.session;
         packages.activate_around(path)?;
         let own = if path.is_dir() { Some(path) } else { path.parent() };
-        packages
-            .active_folders()
-            .chain(own)
-            .chain([Image::julia_sources()])
-            .for_each(|folder| heap.allow_reading(folder));
+        own.into_iter().chain([Image::julia_sources()]).for_each(|folder| heap.allow_reading(folder));
+        let projects = packages.active_folders().flat_map(image::environment::project_files);
+        heap.set_load_path(projects.chain([Image::stdlib_sources().to_owned()]).collect());
         Ok(())
     }
 
@@ -301,6 +299,11 @@ impl Workspace {
     /// Ordered by file name and position.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all: Vec<Diagnostic> = self.files().into_iter().flat_map(|file| file.syntax_errors()).collect();
+        for root in &self.roots {
+            if let Root::Scripts(scripts) = root {
+                all.extend(scripts.unreadable(&self.session.files));
+            }
+        }
         for (item, location) in self.items().filter(|(item, _)| !item.diagnostics.is_empty()) {
             let shift = item.shift_to(*location);
             all.extend(item.diagnostics.iter().map(|found| Diagnostic {

@@ -28,6 +28,9 @@ pub const MAX_NESTING: usize = 4096;
 /// The longest text that is parsed.
 pub const MAX_BYTES: usize = 64 << 20;
 
+/// The most tokens in one text. Trees and their code take far more memory than strings and comments do.
+pub const MAX_TOKENS: usize = 2_000_000;
+
 /// After this many errors the rest of a file is skipped.
 pub const MAX_ERRORS: usize = 100;
 
@@ -47,10 +50,9 @@ pub fn parse_file(text: &str, file: Symbol) -> (Ast, Vec<SyntaxError>) {
 
 /// [`parse_file`] of `text[range]` alone, which starts on `first_line`, with the positions of the whole text.
 pub fn parse_range(text: &str, range: TextRange, first_line: u32, file: Symbol) -> (Ast, Vec<SyntaxError>) {
-    match Parser::new(text.get(..range.end().into()).unwrap_or(text), range.start().into(), file, first_line) {
-        Ok(parser) => parser.file(),
-        Err(error) => (Ast::expr(Head::Toplevel, [], Span::NONE), vec![error]),
-    }
+    Parser::new(text.get(..range.end().into()).unwrap_or(text), range.start().into(), file, first_line)
+        .and_then(Parser::file)
+        .unwrap_or_else(|error| (Ast::expr(Head::Toplevel, [], Span::NONE), vec![error]))
 }
 
 /// Parses exactly one statement, as `Meta.parse` does.

@@ -19,7 +19,7 @@ use types::{GlobalRef, Module, Symbol};
 
 use crate::chars::normalize_identifier;
 use crate::lexer::{Keyword, Tok, Token, token_at};
-use crate::{Ast, Head, MAX_BYTES, MAX_NESTING, Span, SyntaxError};
+use crate::{Ast, Head, MAX_BYTES, MAX_NESTING, MAX_TOKENS, Span, SyntaxError};
 
 type Parsed<T = Ast> = Result<T, Box<Failure>>;
 
@@ -74,6 +74,9 @@ pub(crate) struct Parser<'a> {
     previous_end: usize,
     /// How far the text is consumed, space included. Some line number nodes are taken from here.
     consumed: usize,
+    /// How many tokens were taken, and the end of the furthest. Those that recovery reads again count once.
+    tokens: usize,
+    furthest: usize,
     context: Context,
     /// How many constructs are open, and the height of the tallest tree finished in the innermost.
     depth: usize,
@@ -100,6 +103,8 @@ impl<'a> Parser<'a> {
             token: token_at(text, offset),
             previous_end: offset,
             consumed: offset,
+            tokens: 0,
+            furthest: offset,
             context: Context::BLOCK,
             depth: 0,
             height: 0,
@@ -148,8 +153,19 @@ impl<'a> Parser<'a> {
     #[inline]
     fn advance(&mut self) -> Token {
         let token = self.token;
-        self.resume_at(token.end);
+        self.tokens += usize::from(token.end > self.furthest);
+        self.furthest = self.furthest.max(token.end);
+        // Past the limit the text seems to end, which ends every construct.
+        self.resume_at(if self.tokens > MAX_TOKENS { self.text.len() } else { token.end });
         token
+    }
+
+    fn check_tokens(&self) -> Result<(), SyntaxError> {
+        if self.tokens > MAX_TOKENS {
+            let message = format!("the source is longer than the limit of {MAX_TOKENS} tokens");
+            return Err(SyntaxError { range: TextRange::default(), message });
+        }
+        Ok(())
     }
 
     fn resume_at(&mut self, offset: usize) {

@@ -198,7 +198,7 @@ impl TypeName {
     fn find_ancestors(self) -> Option<&'static [Self]> {
         let mut ancestors = vec![self];
         while let Some(&last) = ancestors.last().filter(|&&last| last != Self::ANY) {
-            ancestors.push(last.declared_supertype()?.name()?);
+            ancestors.push(last.declared_supertype()?.name().filter(|name| !ancestors.contains(name))?);
         }
         ancestors.reverse();
         Some(self.definition().ancestors.get_or_init(|| ancestors.into()))

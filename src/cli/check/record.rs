@@ -78,7 +78,7 @@ impl<'a> Record<'a> {
 fn file_of(workspace: &Workspace, location: Location) -> String {
     let name = location.file.as_str();
     match workspace.file(location.file) {
-        None if !name.starts_with('<') => Image::source_path(location.file).display().to_string(),
+        None if !name.starts_with('<') => short_path(&Image::source_path(location.file)).to_string(),
         _ => short_path(Path::new(name)).to_string(),
     }
 }

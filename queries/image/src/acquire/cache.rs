@@ -5,7 +5,7 @@
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -96,10 +96,11 @@ pub(super) fn write_atomically(path: &Path, contents: &str) -> Result<(), Error>
     let write = || {
         let folder = path.parent().unwrap_or(path);
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(contents.as_bytes())?;
-        file.persist(path)?;
-        Ok(())
+        // A temporary file would be readable by its owner alone, and a cache may be filled for other users.
+        let work = tempfile::tempdir_in(folder)?;
+        let written = work.path().join("new");
+        fs::write(&written, contents)?;
+        fs::rename(written, path)
     };
     write().map_err(Error::cache(path))
 }

@@ -97,18 +97,26 @@ pub fn project_file(folder: &Path) -> Option<PathBuf> {
     ["JuliaProject.toml", "Project.toml"].into_iter().map(|name| folder.join(name)).find(|path| path.is_file())
 }
 
+/// The project's own file, then those of the workspaces that it is part of, from the inside out.
+pub fn project_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    within_workspaces(folder).filter_map(|folder| project_file(&folder))
+}
+
+fn within_workspaces(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::iter::successors(fs::canonicalize(folder).ok(), |folder| {
+        let lists_it = |outer: &&Path| {
+            let project = project_file(outer).and_then(|file| read_table(&file).ok());
+            let members = project.as_ref().and_then(|project| project.get("workspace")?.get("projects")?.as_array());
+            let mut members = members.into_iter().flatten().filter_map(Value::as_str);
+            members.any(|member| fs::canonicalize(outer.join(member)).is_ok_and(|member| member == *folder))
+        };
+        folder.ancestors().skip(1).find(lists_it).map(Path::to_owned)
+    })
+}
+
 /// The manifest of the outermost workspace that the project is part of.
 fn manifest_of(folder: &Path) -> Option<PathBuf> {
-    let folder = fs::canonicalize(folder).ok()?;
-    let lists_it = |outer: &&Path| {
-        let project = project_file(outer).and_then(|file| read_table(&file).ok());
-        let members = project.as_ref().and_then(|project| project.get("workspace")?.get("projects")?.as_array());
-        let mut members = members.into_iter().flatten().filter_map(Value::as_str);
-        members.any(|member| fs::canonicalize(outer.join(member)).is_ok_and(|member| member == folder))
-    };
-    if let Some(outer) = folder.ancestors().skip(1).find(lists_it) {
-        return manifest_of(outer);
-    }
+    let folder = within_workspaces(folder).last()?;
     let project = project_file(&folder).and_then(|file| read_table(&file).ok());
     let named = project.and_then(|project| Some(project.get("manifest")?.as_str()?.to_owned()));
     let usual = [format!("-v{SERIES}"), String::new()]

@@ -45,8 +45,7 @@ impl Exporter {
 
     /// The file that the exporter's `command` writes, from the cache if it is there and whole.
     pub(super) fn single(&self, command: &str, what: &str) -> Result<File, Error> {
-        let name = format!("{command}.image");
-        let path = self.folder.join(&name);
+        let path = self.path_of(command);
         if let Some(file) = File::open(&path) {
             return Ok(file);
         }
@@ -58,7 +57,11 @@ impl Exporter {
             self.progress.say(&format!("{} is damaged and will be replaced.", path.display()));
         }
         let work = self.run(what, None, command, &[])?;
-        keep(&work.path().join(name), &path, what)
+        keep(&work.path().join(path.file_name().unwrap_or_default()), &path, what)
+    }
+
+    pub(super) fn path_of(&self, command: &str) -> PathBuf {
+        self.folder.join(format!("{command}.image"))
     }
 
     /// Gives the folder that the images were written to. The caller holds the lock.

@@ -62,7 +62,8 @@ pub(super) fn identify(program: &Path, cache: &Cache) -> Result<Julia, Error> {
                 &julia.system_image.to_string_lossy(),
                 &julia.key(),
             ];
-            cache::write_atomically(&note, &lines.join("\n"))?;
+            // A read-only cache may have the image all the same.
+            _ = cache::write_atomically(&note, &lines.join("\n"));
             julia
         }
     };

@@ -182,3 +182,18 @@ fn clearing_removes_only_what_is_ours() {
     cache.clear(true).unwrap();
     assert_eq!(cache::children(cache.folder()), [fixture.path("cache/notes.txt")]);
 }
+
+#[test]
+fn a_filled_cache_serves_other_users_and_needs_no_writing() {
+    let fixture = Fixture::working();
+    fixture.load().unwrap();
+    let mode = |path: &PathBuf| fs::metadata(path).unwrap().permissions().mode();
+    let notes = fixture.path("cache/programs");
+    assert_eq!(mode(&cache::children(&notes)[0]), mode(&fixture.path("sys.so")));
+    // A file in the folder's place stops the superuser too.
+    fs::remove_dir_all(&notes).unwrap();
+    fs::write(&notes, "").unwrap();
+    fixture.starts();
+    fixture.load().unwrap();
+    assert_eq!(fixture.starts(), "probe");
+}

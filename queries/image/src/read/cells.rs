@@ -1,5 +1,6 @@
 //! Decoded records, in memory that is only allocated near those in use.
 
+use std::cell::Cell;
 use std::sync::OnceLock;
 
 type Chunk<T, const SIZE: usize> = OnceLock<Box<[OnceLock<T>; SIZE]>>;
@@ -23,7 +24,24 @@ impl<T, const CHUNK: usize> Cells<T, CHUNK> {
 
     #[inline(never)]
     fn fill(chunk: &Chunk<T, CHUNK>, cell: usize, decode: impl FnOnce() -> T) -> &T {
-        let item = decode();
+        let item = nested(decode);
         chunk.get_or_init(|| Box::new([const { OnceLock::new() }; CHUNK]))[cell].get_or_init(|| item)
     }
+}
+
+/// Runs `decode` for a record that another refers to. Records that refer to themselves end here, not with the stack.
+pub(super) fn nested<T>(decode: impl FnOnce() -> T) -> T {
+    const MAX_DEPTH: u32 = 4000;
+    thread_local!(static DEPTH: Cell<u32> = const { Cell::new(0) });
+    let depth = DEPTH.get();
+    struct Restore(u32);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            DEPTH.set(self.0);
+        }
+    }
+    let _restore = Restore(depth);
+    assert!(depth < MAX_DEPTH, "records of the image nest more than {MAX_DEPTH} deep");
+    DEPTH.set(depth + 1);
+    decode()
 }

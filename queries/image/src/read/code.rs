@@ -14,8 +14,8 @@ const HAS_FLAGS: u32 = 64;
 impl Image {
     pub(super) fn decode_body(&'static self, index: u32) -> Option<Body> {
         let record = &mut self.file.record(Table::Bodies, index);
-        let count = Some(record.number()).filter(|&count| count != 0)?;
-        let mut operands = Vec::with_capacity(record.number() as usize);
+        let count = Some(record.count()).filter(|&count| count != 0)?;
+        let mut operands = Vec::with_capacity(record.count() as usize);
         let slots = record.list(|record| {
             let slot = record.number();
             Slot { name: self.symbol(slot >> 1), flags: SlotFlags::from_bits_retain(slot as u8 & 1) }

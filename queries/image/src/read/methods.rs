@@ -64,7 +64,7 @@ impl Image {
     pub fn method_source(&'static self, index: u32) -> SourceMap {
         let definition = self.method_location(index);
         let mut stmts = Vec::new();
-        let count = self.file.record(Table::Bodies, index).number();
+        let count = self.file.record(Table::Bodies, index).count();
         if count > 0 {
             let mut record = self.file.record(Table::Lines, index);
             let (file, mut line) = (self.symbol(record.number()), definition.line);

@@ -59,6 +59,7 @@ pub(crate) struct Files {
     /// Canonical folders.
     pub readable: Vec<PathBuf>,
     pub read: Vec<PathBuf>,
+    load_path: Option<Vec<PathBuf>>,
 }
 
 type Sink = Box<dyn FnMut(Stream, &[u8]) + Send>;
@@ -162,6 +163,19 @@ impl Heap {
     pub fn allow_reading(&mut self, folder: &Path) {
         let folder = std::fs::canonicalize(folder).ok().filter(|folder| !self.files.readable.contains(folder));
         self.files.readable.extend(folder);
+    }
+
+    /// Sets what `Base.load_path` gives, and lets code read it: project files, or folders of packages.
+    pub fn set_load_path(&mut self, entries: Vec<PathBuf>) {
+        let folders = entries.iter().filter_map(|entry| if entry.is_dir() { Some(&**entry) } else { entry.parent() });
+        folders.for_each(|folder| self.allow_reading(folder));
+        self.files.load_path = Some(entries);
+    }
+
+    pub(crate) fn load_path(&mut self) -> Result<Value, Stop> {
+        let entries = self.files.load_path.as_ref().ok_or_else(|| Stop::unsupported("reading the load path here"))?;
+        let entries = entries.iter().map(|entry| Value::string(entry.as_os_str().as_encoded_bytes())).collect();
+        Ok(self.new_vector(types::Ty::STRING, entries))
     }
 
     /// The paths that code has read, listed or asked about since the last call.

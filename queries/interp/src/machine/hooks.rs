@@ -11,6 +11,7 @@ use crate::{Outcome, Request, Stop};
 pub(super) enum Hook {
     ReturnType,
     Include,
+    LoadPath,
     Sleep,
     /// The instance runs after all where the text has an error.
     Parse(Instance),
@@ -30,6 +31,8 @@ impl Hook {
             _ if def.module != Module::BASE => None,
             ("infer_return_type", 3) => Some(Self::ReturnType),
             ("_include", _) => Some(Self::Include),
+            // The second would search the folders above the project, and the load path has what it would find.
+            ("load_path", 1) | ("get_projects_workspace_to_root", 2) => Some(Self::LoadPath),
             ("sleep", 2) => Some(Self::Sleep),
             _ => None,
         }
@@ -59,6 +62,7 @@ impl Executor<'_> {
                     self.call_target(target, start)
                 }
             },
+            (Hook::LoadPath, _) => self.heap.load_path().map(Flow::Value),
             (Hook::Include, _) => Err(Stop::unsupported("`include` with a function")),
             (Hook::Sleep, [Value::Bits(Ty::INT64, seconds)]) => self.sleep(*seconds as i64 as f64),
             (Hook::Sleep, [Value::Bits(Ty::FLOAT64, seconds)]) => self.sleep(f64::from_bits(*seconds)),

@@ -35,7 +35,9 @@ impl Executor<'_> {
                 self.set_world(self.runtime.ages.latest());
                 Value::NOTHING
             }
-            (Op::CFunction, ..) => return Err(Stop::unsupported("`@cfunction`")),
+            // The address is distinct and not null. Calling it is unsupported, as with any other.
+            (Op::CFunction, _, &[Value::Type(ty), _]) if ty.is_bits() => Value::Bits(ty, self.heap.malloc(Vec::new())?),
+            (Op::CFunction, ..) => return Err(Stop::unsupported("`@cfunction` of a closure")),
             (Op::Unreachable, ..) => return Err(Stop::unsupported("reaching code that was proved unreachable")),
             _ => return self.definition(body, stmt.op, subject, values).map(Flow::request),
         };

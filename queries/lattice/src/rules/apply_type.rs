@@ -26,7 +26,11 @@ pub(super) fn apply(arguments: &[Fact]) -> Verdict {
     };
     let constants = parameters.iter().map(|parameter| parameter.as_const().and_then(as_parameter));
     if let Some(constants) = constants.collect::<Option<TyList>>() {
-        return apply_type(head, &constants).map_or(Verdict::THROWS, |ty| Verdict::sure(type_fact(ty)));
+        return match apply_type(head, &constants) {
+            Ok(ty) => Verdict::sure(type_fact(ty)),
+            Err(error) if error.is_limit() => Verdict::unsure(Ty::ANY),
+            Err(_) => Verdict::THROWS,
+        };
     }
     if head == Ty::UNION {
         return union_of(&parameters);
@@ -197,6 +201,7 @@ impl<'a> Application<'a> {
         let applied = match apply_type(self.head, &self.parameters) {
             Ok(applied) if self.is_constant && !self.is_uncertain => return type_fact(applied),
             Ok(applied) => applied,
+            Err(error) if error.is_limit() => return Ty::ANY.into(),
             Err(_) if !self.is_uncertain => return Fact::BOTTOM,
             // The bound of a stand-in did not fit, though the parameter itself may.
             Err(_) => {

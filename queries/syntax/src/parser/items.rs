@@ -8,22 +8,23 @@ use super::strings::indentation;
 use super::{Failure, Parsed, Parser, range};
 use crate::lexer::{Bracket, Keyword, Tok, Token, block_comment_length, token_at};
 use crate::operator::Role;
-use crate::{Ast, Extent, Head, Kind, MAX_ERRORS, SyntaxError};
+use crate::{Ast, Extent, Head, Kind, MAX_ERRORS, MAX_TOKENS, SyntaxError};
 
 impl Parser<'_> {
-    pub fn file(mut self) -> (Ast, Vec<SyntaxError>) {
+    pub fn file(mut self) -> Result<(Ast, Vec<SyntaxError>), SyntaxError> {
         let (first, mut statements) = (self.consumed, Vec::new());
         while self.token.kind != Tok::EndOfInput {
             let start = self.skip_space();
             let statement = self.line_of_items().unwrap_or_else(|failure| self.recover(*failure, start));
             statements.extend([self.line_at(start), statement]);
         }
+        self.check_tokens()?;
         if statements.is_empty() {
             statements.push(self.line_at(first));
         }
         self.errors.sort_by_key(|error| error.range.start());
         self.errors.dedup_by_key(|error| error.range.start());
-        (Ast::expr(Head::Toplevel, statements, self.span(first, self.text.len())), self.errors)
+        Ok((Ast::expr(Head::Toplevel, statements, self.span(first, self.text.len())), self.errors))
     }
 
     pub fn sole_statement(mut self) -> Result<Ast, SyntaxError> {
@@ -52,6 +53,7 @@ impl Parser<'_> {
 
     /// A module recovers from errors in it, so they may exist though parsing succeeded.
     fn without_errors(self, parsed: Parsed) -> Result<Ast, SyntaxError> {
+        self.check_tokens()?;
         self.errors.into_iter().next().map_or(parsed.map_err(|failure| failure.error), Err)
     }
 
@@ -103,6 +105,7 @@ impl Parser<'_> {
         // A definition without its `end` takes the module's.
         while self.peek() == Tok::EndOfInput
             && self.errors.len() < MAX_ERRORS
+            && self.tokens <= MAX_TOKENS
             && let Some((index, subject)) = self.swallower(&statements)
         {
             let start = statements[index].span.range.start().into();
@@ -157,7 +160,7 @@ impl Parser<'_> {
     /// Records the error of the statement at `start`, and moves to the next statement.
     fn recover(&mut self, failure: Failure, start: usize) -> Ast {
         let mut resume = self.text.len();
-        if self.errors.len() < MAX_ERRORS {
+        if self.errors.len() < MAX_ERRORS && self.tokens <= MAX_TOKENS {
             resume = self.next_item(self.item_start);
             // A stray closer is most likely left over from the error before.
             if self.errors.is_empty() || !self.is_closer(token_at(self.text, start).kind) {

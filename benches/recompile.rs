@@ -10,6 +10,10 @@ use julienne::image::Image;
 use julienne::invalidation::{Summary, Tracker};
 use julienne::{Options, Session};
 
+/// As in the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const ROUNDS: usize = 7;
 /// The methods of one group call each other.
 const GROUP: usize = 10;
@@ -67,7 +71,8 @@ fn workspace(methods: usize) -> String {
 
 impl Edit {
     fn text(&self, round: usize) -> String {
-        self.after.replace('N', &round.to_string())
+        // Each round moves what follows, as typing does.
+        self.after.replace('N', &round.to_string()) + &" ".repeat(round)
     }
 }
 
@@ -76,7 +81,8 @@ fn median<T>(mut runs: Vec<T>, millis: impl Fn(&T) -> f64) -> T {
     runs.swap_remove(runs.len() / 2)
 }
 
-fn ours(source: &str) -> Vec<Summary> {
+/// For each edit: its summary, and the milliseconds with the report.
+fn ours(source: &str) -> Vec<(Summary, f64)> {
     let mut session = Session::open(&Options { logs_queries: true, ..Options::default() }).expect("Julia is installed");
     let start = Instant::now();
     session.load_text("workspace.jl", source).expect("the text is given");
@@ -84,13 +90,14 @@ fn ours(source: &str) -> Vec<Summary> {
     println!("{} methods, loaded in {:.0?}", session.workspace().methods().len(), start.elapsed());
     let mut tracker = Tracker::compile(&mut session, Vec::new());
     let mut recompile = |text: String| {
+        let start = Instant::now();
         let report = tracker.recompile(&mut session, |session| Ok(session.set_file_text("workspace.jl", text)));
-        report.expect("an edit cannot fail").summary
+        (report.expect("an edit cannot fail").summary, start.elapsed().as_secs_f64() * 1000.0)
     };
     let time = |edit: &Edit| {
         let rounds = (0..ROUNDS).map(|round| recompile(source.replacen(edit.before, &edit.text(round), 1))).collect();
         recompile(source.to_owned());
-        median(rounds, |summary| summary.millis)
+        median(rounds, |(summary, _)| summary.millis)
     };
     EDITS.iter().map(time).collect()
 }
@@ -119,10 +126,10 @@ fn main() {
         let source = workspace(methods);
         let summaries = ours(&source);
         let mut theirs = if runs_julia { julia(&source) } else { Vec::new() }.into_iter();
-        for (edit, summary) in EDITS.iter().zip(summaries) {
+        for (edit, (summary, whole)) in EDITS.iter().zip(summaries) {
             let beside = edit.is_redefinition.then(|| theirs.next()).flatten();
             let beside = beside.map(|millis| format!("; Julia {millis:.1} ms, {:.1}x", millis / summary.millis));
-            println!("  {:<28} {summary}{}", edit.name, beside.unwrap_or_default());
+            println!("  {:<28} {summary} ({whole:.1} ms with the report){}", edit.name, beside.unwrap_or_default());
         }
     }
 }

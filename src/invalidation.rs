@@ -3,23 +3,24 @@
 //! What ran again is taken from salsa's events and from nothing else. The reasons are reconstructed afterwards, from
 //! the call info that inference had recorded before the change; they never decide anything.
 
+mod edges;
 mod graph;
 mod precompiled;
 mod reasons;
 mod report;
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use indexmap::IndexMap;
-use infer::Compiled;
 use ir::{MethodTable, Specialization};
 use load::{Database, Update};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use types::Ty;
-use world::Printing;
+use world::{Change, Printing};
 
-use self::graph::Graph;
+use self::graph::{Graph, NodeId, Past};
 pub use self::precompiled::{BlamedCall, Casualty, Culprit, Prediction, PredictionSummary};
 use self::reasons::Reasons;
 pub use self::report::{CallOutcome, Cause, EdgeKind, Invalidated, Link, Place, Recompilation, Summary};
@@ -29,22 +30,36 @@ use crate::{Error, Session};
 pub struct Tracker {
     /// Without any, every method of the source is compiled on its declared signature.
     calls: Vec<String>,
+    targets: Vec<Target>,
+    /// What the targets dispatch to.
+    nodes: Vec<NodeId>,
     roots: Roots,
     graph: Graph,
+    /// Of the database, when the graph was last brought up to date.
+    revision: Option<salsa::Revision>,
+    texts: Texts,
+}
+
+/// How signatures and types print, which only a change to the names alters.
+#[derive(Default)]
+struct Texts {
+    calls: FxHashMap<Ty, Arc<str>>,
+    types: FxHashMap<Ty, Arc<str>>,
 }
 
 /// By the text of the call. The error says why it has no signature.
-type Roots = IndexMap<String, Result<Root, String>, FxBuildHasher>;
+type Roots = IndexMap<Arc<str>, Result<Root, String>, FxBuildHasher>;
 
 struct Root {
     specializations: SmallVec<[Specialization; 1]>,
-    return_type: String,
+    return_type: Arc<str>,
 }
 
 /// The queries that ran for each specialization, in the order in which they began.
 type Executed = IndexMap<Specialization, SmallVec<[&'static str; 3]>, FxBuildHasher>;
 
 /// A root before anything about it is printed.
+#[derive(PartialEq)]
 enum Target {
     Call(Result<Ty, String>),
     Method(ir::Method),
@@ -53,9 +68,10 @@ enum Target {
 impl Tracker {
     /// Infers and optimizes `calls` and all that they reach. Without calls it takes every method of the source.
     pub fn compile(session: &mut Session, calls: Vec<String>) -> Self {
-        let mut tracker = Self { calls, roots: Roots::default(), graph: Graph::default() };
-        let targets = tracker.targets(session);
-        tracker.remember(session.db(), &targets, &compile(session.db(), &targets));
+        let (targets, nodes, roots, graph, revision, texts) = Default::default();
+        let mut tracker = Self { calls, targets, nodes, roots, graph, revision, texts };
+        tracker.update(session);
+        tracker.roots = tracker.print_roots(session.db());
         tracker
     }
 
@@ -73,11 +89,11 @@ impl Tracker {
         change: impl FnOnce(&mut Session) -> Result<Update, Error>,
     ) -> Result<Recompilation, Error> {
         session.db().take_executed();
+        let was_current = self.revision == Some(session.db().revision());
         let start = Instant::now();
         let update = change(session)?;
-        let targets = self.targets(session);
+        let past = self.update(session);
         let db = session.db();
-        let compiled = compile(db, &targets);
         let millis = start.elapsed().as_secs_f64() * 1000.0;
 
         let mut executed = Executed::default();
@@ -87,18 +103,24 @@ impl Tracker {
                 queries.push(query);
             }
         }
-        let (old_roots, old_graph) = (std::mem::take(&mut self.roots), std::mem::take(&mut self.graph));
-        self.remember(db, &targets, &compiled);
-        let instances = compiled.instances.len();
-        let reasons = Reasons::find(db, &update.changes, &old_graph, &self.graph, &executed);
+        let is_about_method = |change: &Change| {
+            matches!(change, Change::MethodAdded(_) | Change::MethodRemoved(_) | Change::MethodRewritten(_))
+        };
+        if !was_current || !update.changes.iter().all(is_about_method) {
+            self.texts = Texts::default();
+        }
+        let roots = self.print_roots(db);
+        let old_roots = std::mem::replace(&mut self.roots, roots);
+        let instances = self.graph.instances();
+        let reasons = Reasons::find(db, &update.changes, &past, &self.graph, &executed);
         let count = |query| {
             let ran = executed.iter().filter(|(_, queries)| queries.contains(&query));
             ran.map(|(specialization, _)| specialization.instance).collect::<FxHashSet<_>>().len()
         };
         let gone = old_roots.keys().filter(|call| !self.roots.contains_key(*call));
-        let outcome = |call: &String| outcome(call, old_roots.get(call), self.roots.get(call), &executed, &reasons);
+        let outcome = |call: &str| outcome(call, old_roots.get(call), self.roots.get(call), &executed, &reasons);
         Ok(Recompilation {
-            calls: self.roots.keys().chain(gone).map(|call| (call.clone(), outcome(call))).collect(),
+            calls: self.roots.keys().chain(gone).map(|call| (call.to_string(), outcome(call))).collect(),
             causes: reasons.trees(),
             summary: Summary { instances, reinferred: count("infer"), reoptimized: count("optimized_ir"), millis },
             queries: query_log(db, &executed),
@@ -113,25 +135,41 @@ impl Tracker {
         self.calls.iter().map(|call| Target::Call(session.signature(call).map_err(|error| error.to_string()))).collect()
     }
 
-    fn remember(&mut self, db: &Database, targets: &[Target], compiled: &Compiled) {
-        let printing = Printing(db);
+    /// Compiles the targets as they are now.
+    fn update(&mut self, session: &mut Session) -> Past {
+        let targets = self.targets(session);
+        let (db, is_same) = (session.db(), targets == self.targets);
+        if is_same && self.revision == Some(db.revision()) {
+            return self.graph.unchanged();
+        }
+        if !is_same || !self.calls.is_empty() {
+            let roots = targets.iter().flat_map(|target| target.specializations(db));
+            self.nodes = roots.map(|root| self.graph.id(root)).collect();
+            self.targets = targets;
+        }
+        let past = self.graph.update(db, &self.nodes);
+        self.revision = Some(db.revision());
+        past
+    }
+
+    fn print_roots(&mut self, db: &Database) -> Roots {
+        let (printing, Texts { calls, types }) = (Printing(db), &mut self.texts);
         let root = |(index, target): (usize, &Target)| {
             let specializations = target.specializations(db);
-            let (call, return_type) = match target {
-                Target::Call(Err(why)) => return (self.calls[index].clone(), Err(why.clone())),
+            let (call, return_type) = match *target {
+                Target::Call(Err(ref why)) => return (self.calls[index].as_str().into(), Err(why.clone())),
                 Target::Call(Ok(signature)) => {
-                    (self.calls[index].clone(), infer::infer_return_type(db, *signature, MethodTable::Global))
+                    (self.calls[index].as_str().into(), infer::infer_return_type(db, signature, MethodTable::Global))
                 }
                 Target::Method(method) => {
-                    let results =
-                        specializations.iter().map(|&own| lattice::widenconst(infer::summary(db, own).result));
-                    (printing.call(method.signature), results.fold(Ty::BOTTOM, lattice::tmerge_types))
+                    let call = calls.entry(method.signature).or_insert_with(|| printing.call(method.signature).into());
+                    (call.clone(), lattice::widenconst(infer::summary(db, specializations[0]).result))
                 }
             };
-            (call, Ok(Root { specializations, return_type: return_type.show(&printing).to_string() }))
+            let return_type = types.entry(return_type).or_insert_with(|| return_type.show(&printing).into()).clone();
+            (call, Ok(Root { specializations, return_type }))
         };
-        self.roots = targets.iter().enumerate().map(root).collect();
-        self.graph = Graph::of(db, &compiled.queries);
+        self.targets.iter().enumerate().map(root).collect()
     }
 }
 
@@ -147,11 +185,6 @@ impl Target {
             Self::Method(method) => [Specialization::general(world::declared_instance(method), method.table)].into(),
         }
     }
-}
-
-fn compile(db: &Database, targets: &[Target]) -> Compiled {
-    let roots: Vec<_> = targets.iter().flat_map(|target| target.specializations(db)).collect();
-    infer::compile(db, &roots)
 }
 
 fn outcome(
@@ -173,8 +206,8 @@ fn outcome(
         None => Vec::new(),
     };
     Ok(CallOutcome {
-        before: before.map(|root| root.return_type.clone()),
-        after: after.map(|root| root.return_type.clone()),
+        before: before.map(|root| root.return_type.to_string()),
+        after: after.map(|root| root.return_type.to_string()),
         recompiled: old != new || ran_again.is_some(),
         because,
     })

@@ -20,6 +20,8 @@ pub struct Options {
     pub loads_tests: bool,
     /// Records which queries run, for reports of what an edit recompiled.
     pub logs_queries: bool,
+    /// Lets another thread stop the queries that are running.
+    pub interrupt: Option<load::Interrupt>,
 }
 
 /// Julia's own modules, the source loaded on top of them, and all that has been inferred so far.
@@ -35,6 +37,7 @@ impl Session {
             project: options.project.clone(),
             loads_extras: options.loads_tests,
             logs_queries: options.logs_queries,
+            interrupt: options.interrupt.clone(),
         };
         Ok(Self { workspace: Workspace::new(system, options) })
     }

@@ -6,13 +6,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use ir::{Fact, Inference, Method, Operand, Specialization};
+use ir::{Fact, Inference, Instance, Method, Operand, Specialization};
 use load::Database;
 use rustc_hash::{FxHashMap, FxHashSet};
 use types::{Const, Symbol, Ty, Value};
 use world::{Change, Family, Printing};
 
-use super::graph::{Edge, Graph, visit_edges};
+use super::edges::{Edge, visit_edges};
+use super::graph::{Graph, Inferences, Past};
 use super::report::is_recompiled;
 use super::{Cause, EdgeKind, Executed, Invalidated, Link, Place};
 
@@ -28,7 +29,7 @@ const UNRECORDED: u32 = 1024;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Source {
     Change(usize),
-    /// An index into the old graph.
+    /// An index into the old inferences.
     Node(usize),
 }
 
@@ -43,7 +44,9 @@ struct Step {
 pub(super) struct Reasons<'a> {
     db: &'a Database,
     changes: &'a [Change],
-    old: &'a Graph,
+    /// What ran again and all that it had reached, as it was.
+    old: Inferences<'a>,
+    past: &'a Past,
     new: &'a Graph,
     executed: &'a Executed,
     /// The last step of the lightest path to each node.
@@ -66,16 +69,14 @@ impl<'a> Reasons<'a> {
     pub fn find(
         db: &'a Database,
         changes: &'a [Change],
-        old: &'a Graph,
+        past: &'a Past,
         new: &'a Graph,
         executed: &'a Executed,
     ) -> Self {
-        let count = old.nodes.len();
+        let old = new.below(past, executed.keys().copied());
+        let count = old.len();
         let mut reasons =
-            Self { db, changes, old, new, executed, steps: vec![None; count], callers: vec![Vec::new(); count] };
-        if executed.is_empty() {
-            return reasons;
-        }
+            Self { db, changes, old, past, new, executed, steps: vec![None; count], callers: vec![Vec::new(); count] };
         let index = ChangeIndex::new(changes);
         let mut frontier = BinaryHeap::new();
         for node in 0..count {
@@ -93,12 +94,12 @@ impl<'a> Reasons<'a> {
 
     /// Fills in `callers`, and reports the edges that come straight from a change.
     fn weigh_edges(&mut self, node: usize, index: &ChangeIndex, direct: &mut dyn FnMut(u32, Step)) {
-        let (specialization, inference) = self.old.nodes.get_index(node).expect("nodes are numbered");
+        let (specialization, &inference) = self.old.get_index(node).expect("nodes are numbered");
         let toll = if self.executed.contains_key(specialization) { 0 } else { POSSIBLE };
         let mut from_change =
             |change, weight: u32, kind, stmt| direct(weight + toll, Step { from: Source::Change(change), kind, stmt });
         // A call that could not complete may have left no call info, though it does now.
-        if let Some(now) = self.new.nodes.get(specialization).filter(|_| toll == 0) {
+        if let Some(now) = self.new.inference(specialization).filter(|_| toll == 0) {
             visit_edges(now, &mut |stmt, edge| {
                 let Edge::Lookup { split, .. } = edge else { return };
                 for (change, _) in index.touching(split.signature) {
@@ -110,7 +111,7 @@ impl<'a> Reasons<'a> {
         }
         visit_edges(inference, &mut |stmt, edge| match edge {
             Edge::Frame(frame) => {
-                let now = self.new.nodes.get(specialization).filter(|_| stmt.is_none()).map(|now| &**now);
+                let now = self.new.inference(specialization).filter(|_| stmt.is_none());
                 if let Some(change) = index.rewriting(self.db, frame, now) {
                     from_change(change, CERTAIN, EdgeKind::Body, stmt);
                 }
@@ -144,8 +145,8 @@ impl<'a> Reasons<'a> {
                 }
             }
             Edge::Callee(kind, callee) => {
-                let Some((from, _, before)) = self.old.nodes.get_full(&callee) else { return };
-                let weight = match self.new.nodes.get(&callee) {
+                let Some((from, _, before)) = self.old.get_full(&callee) else { return };
+                let weight = match self.new.inference(&callee) {
                     _ if !self.executed.contains_key(&callee) => POSSIBLE,
                     Some(now) if now.summary == before.summary && now.body == before.body => LIKELY,
                     _ => CERTAIN,
@@ -157,7 +158,7 @@ impl<'a> Reasons<'a> {
 
     /// From the changed definition to `specialization`.
     pub fn chain_to(&self, specialization: Specialization) -> Vec<Link> {
-        let nodes = std::iter::successors(self.old.nodes.get_index_of(&specialization), |&node| self.parent(node));
+        let nodes = std::iter::successors(self.old.get_index_of(&specialization), |&node| self.parent(node));
         let link = |node: usize| {
             let step = self.steps[node]?;
             let from = match step.from {
@@ -205,13 +206,14 @@ impl<'a> Reasons<'a> {
                 None => {}
             }
         }
+        let kept = self.kept_callers(&is_shown);
         let cause = |(&change, tops): (&Change, Vec<usize>)| {
             let mut invalidated: Vec<Invalidated> = Vec::new();
             let mut pending: Vec<(usize, Option<usize>)> = tops.into_iter().map(|node| (node, None)).collect();
             while let Some((node, parent)) = pending.pop() {
                 pending.extend(children[node].iter().map(|&child| (child, Some(invalidated.len()))));
                 let depth = parent.map_or(0, |parent| invalidated[parent].depth + 1);
-                invalidated.extend(self.entry(node, parent, depth, &is_shown));
+                invalidated.extend(self.entry(node, parent, depth, &kept));
             }
             let (change, place) = self.describe(change);
             Cause { change, place, invalidated }
@@ -219,13 +221,27 @@ impl<'a> Reasons<'a> {
         self.changes.iter().zip(tops).map(cause).collect()
     }
 
-    fn entry(&self, node: usize, parent: Option<usize>, depth: usize, is_shown: &[bool]) -> Option<Invalidated> {
+    /// For each node that is shown, its callers that are not.
+    fn kept_callers(&self, is_shown: &[bool]) -> FxHashMap<Specialization, FxHashSet<Instance>> {
+        let shown = self.old.keys().zip(is_shown).filter(|&(_, &is_shown)| is_shown).map(|(&shown, _)| shown);
+        let mut kept: FxHashMap<_, FxHashSet<_>> = FxHashMap::default();
+        for (callee, caller) in self.new.calls_of(self.past, shown) {
+            if self.old.get_index_of(&caller).is_none_or(|node| !is_shown[node]) {
+                kept.entry(callee).or_default().insert(caller.instance);
+            }
+        }
+        kept
+    }
+
+    fn entry(
+        &self,
+        node: usize,
+        parent: Option<usize>,
+        depth: usize,
+        kept: &FxHashMap<Specialization, FxHashSet<Instance>>,
+    ) -> Option<Invalidated> {
         let step = self.steps[node]?;
-        let (specialization, before) = self.old.nodes.get_index(node)?;
-        let kept = self.callers[node].iter().map(|&(caller, ..)| caller).filter(|&caller| !is_shown[caller]);
-        let still_reached = kept.filter_map(|caller| self.old.nodes.get_index(caller)).map(|(caller, _)| caller);
-        let kept: FxHashSet<_> =
-            still_reached.filter(|caller| self.new.nodes.contains_key(*caller)).map(|caller| caller.instance).collect();
+        let (specialization, before) = self.old.get_index(node)?;
         let show =
             |inference: &Inference| lattice::widenconst(inference.summary.result).show(&Printing(self.db)).to_string();
         Some(Invalidated {
@@ -236,8 +252,8 @@ impl<'a> Reasons<'a> {
             depth,
             queries: self.queries(node).to_vec(),
             before: show(before),
-            after: self.new.nodes.get(specialization).map(|now| show(now)),
-            kept_callers: kept.len(),
+            after: self.new.inference(specialization).map(show),
+            kept_callers: kept.get(specialization).map_or(0, FxHashSet::len),
         })
     }
 
@@ -246,21 +262,21 @@ impl<'a> Reasons<'a> {
     }
 
     fn queries(&self, node: usize) -> &[&'static str] {
-        self.executed.get(&self.old.nodes[node].specialization).map_or(&[], |queries| queries)
+        self.executed.get(&self.old[node].specialization).map_or(&[], |queries| queries)
     }
 
     fn name(&self, node: usize) -> String {
-        let specialization = self.old.nodes[node].specialization;
+        let specialization = self.old[node].specialization;
         let call = Printing(self.db).call(specialization.instance.signature);
         if specialization.arguments.is_some() { format!("{call} with constants") } else { call }
     }
 
     /// The statement that holds the edge, or the definition if its statements are no longer the same.
     fn place(&self, node: usize, step: Step) -> Option<Place> {
-        let inference = &self.old.nodes[node];
+        let inference = &self.old[node];
         let method = inference.specialization.instance.method;
         let source = world::method_source(self.db, method)?;
-        let stmt = step.stmt.filter(|_| world::method_body(self.db, method) == Some(&inference.body));
+        let stmt = step.stmt.filter(|_| world::inferred_body(self.db, method) == Some(&inference.body));
         Some(Place::of(stmt.and_then(|stmt| source.stmts.get(stmt).copied()).unwrap_or(source.definition)))
     }
 

@@ -45,7 +45,7 @@ pub struct CodeActionParams {
 
 impl Server {
     pub(super) fn code_actions(&mut self, params: CodeActionParams) -> Answer {
-        self.check_projects(&|| false);
+        self.check_projects();
         let Some(context) = self.context(&params.text_document.uri) else { return Ok(Value::Null) };
         let findings = self.projects.owner(context.file).and_then(|owner| self.projects.all()[owner].findings.as_ref());
         let is_here = |found: &&check::Diagnostic| {

@@ -71,7 +71,7 @@ pub fn announce(abilities: &Abilities) -> Value {
         "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
     });
     if abilities.pulls_diagnostics {
-        capabilities["diagnosticProvider"] = json!({ "interFileDependencies": true, "workspaceDiagnostics": false });
+        capabilities["diagnosticProvider"] = json!({ "interFileDependencies": true, "workspaceDiagnostics": true });
     }
     json!({ "capabilities": capabilities, "serverInfo": { "name": "julienne", "version": env!("CARGO_PKG_VERSION") } })
 }

@@ -1,43 +1,40 @@
-//! Diagnostics, pushed for every file whose list changed, or pulled for open documents.
+//! Diagnostics, pushed for every file whose list changed, unless the client pulls that file's.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
-use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use check::{Config, Diagnostic, Severity};
-use gen_lsp_types::{DocumentDiagnosticParams, Uri};
-use salsa::Cancelled;
+use gen_lsp_types::{DocumentDiagnosticParams, Uri, WorkspaceDiagnosticParams};
+use salsa::Database;
 use serde_json::{Value, json};
 
 use super::client::Client;
 use super::convert::{Places, name_of, path_of};
 use super::projects::Project;
-use super::{Answer, Server};
+use super::{Answer, Chore, Server};
 
-/// The lists that the client shows because they were pushed, by URI.
 #[derive(Default)]
-pub struct Published(BTreeMap<String, Vec<Value>>);
-
-/// Says whether a message is waiting.
-pub type Interruption<'a> = &'a (dyn Fn() -> bool + Sync);
+pub struct Published {
+    /// The lists that the client shows because they were pushed, by URI.
+    lists: BTreeMap<String, Vec<Value>>,
+    /// A client does not say that it pulls for closed files too, until it does so.
+    is_workspace_pulled: bool,
+}
 
 impl Server {
-    /// Brings the client's diagnostics up to date. A long check gives way to messages, and stays due.
-    pub(super) fn refresh(&mut self, is_interrupted: Interruption) {
+    /// Brings the client's diagnostics up to date.
+    pub(super) fn refresh(&mut self) {
         self.synchronize();
-        if !self.check_projects(is_interrupted) {
-            self.is_stale = true;
-            return;
-        }
+        self.check_projects();
         let mut lists = self.diagnostics();
-        // A client that pulls asks about its open documents only, so the others are pushed all the same.
-        lists.retain(|uri, _| {
-            !self.abilities.pulls_diagnostics || self.documents.get(&path_of(&Uri::from(&**uri))).is_none()
+        lists.retain(|uri, _| match self.documents.get(&path_of(&Uri::from(&**uri))) {
+            Some(_) => !self.abilities.pulls_diagnostics,
+            None => !self.published.is_workspace_pulled,
         });
-        let cleared = self.published.0.keys().filter(|&uri| !lists.contains_key(uri)).map(|uri| (uri, &[][..]));
+        let cleared = self.published.lists.keys().filter(|&uri| !lists.contains_key(uri)).map(|uri| (uri, &[][..]));
         let edited = self.documents.take_unreported();
-        let is_due = |uri: &String, list| self.published.0.get(uri) != Some(list) || edited.contains(uri);
+        let is_due = |uri: &String, list| self.published.lists.get(uri) != Some(list) || edited.contains(uri);
         for (uri, list) in
             cleared.chain(lists.iter().filter(|(uri, list)| is_due(uri, list)).map(|(uri, list)| (uri, &list[..])))
         {
@@ -47,32 +44,49 @@ impl Server {
             }
             self.client.notify("textDocument/publishDiagnostics", params);
         }
-        self.published.0 = lists;
+        self.published.lists = lists;
         for method in &self.abilities.refreshes {
             self.client.request(method, Value::Null);
         }
-        for path in self.documents.paths().take_while(|_| !is_interrupted()) {
+    }
+
+    pub(super) fn prepare_documents(&self) {
+        for path in self.documents.paths() {
             let file = name_of(path);
             self.projects.owner(file).inspect(|&owner| self.projects.all()[owner].analysis().prepare(file));
         }
     }
 
     pub(super) fn document_diagnostics(&mut self, params: DocumentDiagnosticParams) -> Answer {
-        self.check_projects(&|| false);
+        self.check_projects();
         let uri = self.documents.uri(&path_of(&params.text_document.uri));
-        let items = Value::from(self.diagnostics().remove(&uri.0).unwrap_or_default());
-        let id = format!("{:x}", rustc_hash::FxBuildHasher.hash_one(&items));
-        Ok(match params.previous_result_id {
-            Some(previous) if previous == id => json!({ "kind": "unchanged", "resultId": id }),
-            _ => json!({ "kind": "full", "resultId": id, "items": items }),
-        })
+        Ok(report(self.diagnostics().remove(&uri.0).unwrap_or_default(), params.previous_result_id.as_deref()))
     }
 
-    /// Whether all are checked now.
-    pub(super) fn check_projects(&mut self, is_interrupted: Interruption) -> bool {
+    /// Reports on every file that has diagnostics or had some, but for open documents, which are pulled one by one.
+    pub(super) fn workspace_diagnostics(&mut self, params: WorkspaceDiagnosticParams) -> Answer {
+        self.check_projects();
+        if !std::mem::replace(&mut self.published.is_workspace_pulled, true) {
+            self.chore = Some(Chore::Diagnostics);
+        }
+        let known = params.previous_result_ids.into_iter();
+        let known: BTreeMap<_, _> = known.map(|id| (self.documents.uri(&path_of(&id.uri)).0, id.value)).collect();
+        let mut lists = self.diagnostics();
+        known.keys().for_each(|uri| _ = lists.entry(uri.clone()).or_default());
+        lists.retain(|uri, _| self.documents.get(&path_of(&Uri::from(&**uri))).is_none());
+        let items = lists.into_iter().map(|(uri, list)| {
+            let mut item = report(list, known.get(&uri).map(String::as_str));
+            (item["uri"], item["version"]) = (uri.into(), Value::Null);
+            item
+        });
+        Ok(json!({ "items": items.collect::<Value>() }))
+    }
+
+    pub(super) fn check_projects(&mut self) {
         let (hints, threads) = (self.configuration.performance_hints, self.threads);
-        let due = self.projects.all_mut().iter_mut().filter(|project| project.findings.is_none());
-        due.into_iter().all(|project| project.check(hints, threads, &self.client, is_interrupted))
+        for project in self.projects.all_mut().iter_mut().filter(|project| project.findings.is_none()) {
+            project.check(hints, threads, &self.client);
+        }
     }
 
     /// By URI. Every open document has a list, if only an empty one.
@@ -92,8 +106,7 @@ impl Server {
 }
 
 impl Project {
-    /// Whether it finished. What an interrupted check has inferred is kept for the next.
-    fn check(&mut self, hints: bool, threads: usize, client: &Client, is_interrupted: Interruption) -> bool {
+    fn check(&mut self, hints: bool, threads: usize, client: &Client) {
         let config = self.config.get_or_insert_with(|| {
             Config::find(&self.root).inspect_err(|error| client.show_error(&error.to_string())).unwrap_or_default()
         });
@@ -102,9 +115,6 @@ impl Project {
         let task = self.is_cold.then(|| client.progress("Checking")).flatten();
         let reported = AtomicUsize::new(0);
         let progress = |done: usize, total: usize| {
-            if is_interrupted() {
-                resume_unwind(Box::new(Cancelled::PendingWrite));
-            }
             let percentage = 100 * done / total;
             if reported.fetch_max(percentage, Ordering::Relaxed) < percentage {
                 task.as_ref().inspect(|task| task.advance(percentage));
@@ -113,10 +123,19 @@ impl Project {
         // After a small edit, threads and progress cost more than the check.
         let (threads, progress) = if self.is_cold { (threads, Some(&progress as _)) } else { (1, None) };
         let request = check::Request { calls: &[], config: &config, threads, progress };
-        let report = Cancelled::catch(AssertUnwindSafe(|| check::check(self.session.workspace(), &request)));
-        self.findings = report.ok().map(|report| report.diagnostics);
-        self.is_cold &= self.findings.is_none();
-        self.findings.is_some()
+        let report = check::check(self.session.workspace(), &request);
+        // An interruption on another thread looks like an internal error to the threads that waited for it.
+        self.session.db().unwind_if_revision_cancelled();
+        (self.findings, self.is_cold) = (Some(report.diagnostics), false);
+    }
+}
+
+fn report(items: Vec<Value>, previous_id: Option<&str>) -> Value {
+    let id = format!("{:x}", rustc_hash::FxBuildHasher.hash_one(&items));
+    if previous_id == Some(&id) {
+        json!({ "kind": "unchanged", "resultId": id })
+    } else {
+        json!({ "kind": "full", "resultId": id, "items": items })
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Edits only change the text of documents. They reach the database in one batch, when a request needs it or when
 //! the queue is empty; diagnostics are computed only then, so a burst of keystrokes costs one analysis.
+//! That analysis gives way to the next message, and what it has inferred by then is kept.
 
 mod actions;
 mod capabilities;
@@ -10,17 +11,15 @@ mod convert;
 mod diagnostics;
 mod documents;
 mod editing;
+mod inbox;
 mod last_edit;
 mod navigation;
 mod notifications;
 mod projects;
 mod reading;
 
-use std::collections::VecDeque;
-
 use anyhow::{Context, Result};
-use crossbeam_channel::Receiver;
-use lsp_server::{Connection, ErrorCode, Message, Request, RequestId, Response};
+use lsp_server::{Connection, ErrorCode, Message, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -29,6 +28,7 @@ use crate::cli::{Settings, Status};
 use capabilities::{Abilities, Configuration};
 use client::Client;
 use documents::Documents;
+use inbox::{Inbox, Work};
 use projects::Projects;
 
 struct Server {
@@ -41,9 +41,16 @@ struct Server {
     /// Where views are written for the editor to open.
     views: Option<tempfile::TempDir>,
     threads: usize,
-    /// Whether anything changed since the last diagnostics.
-    is_stale: bool,
+    /// What is still to be done when no message waits.
+    chore: Option<Chore>,
     is_shutting_down: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Chore {
+    Diagnostics,
+    /// Prepares the answers about open documents.
+    Preparation,
 }
 
 /// Why a request has no result.
@@ -65,23 +72,22 @@ pub fn run(settings: &Settings) -> Result<Status> {
     connection.initialize_finish(id, capabilities::announce(&abilities))?;
     let client = Client::new(connection.sender.clone(), &abilities);
     let configuration = Configuration::new(&parameters["initializationOptions"]);
+    let Connection { sender, receiver } = connection;
+    let inbox = Inbox::new(receiver);
+    let options = julienne::Options { interrupt: Some(inbox.interrupt.clone()), ..settings.options() };
     let mut server = Server {
-        projects: Projects::new(settings.options(), capabilities::folders(&parameters), client.clone()),
+        projects: Projects::new(options, capabilities::folders(&parameters), client.clone()),
         documents: Documents::new(abilities.encoding),
         published: Default::default(),
         views: None,
         threads: settings.threads(),
-        is_stale: true,
+        chore: Some(Chore::Diagnostics),
         is_shutting_down: false,
         client,
         abilities,
         configuration,
     };
     server.subscribe();
-    // The connection hands over one message at a time, but the loop needs to see all that are waiting.
-    let (forward, inbox) = crossbeam_channel::unbounded();
-    let Connection { sender, receiver } = connection;
-    std::thread::spawn(move || receiver.into_iter().try_for_each(|message| forward.send(message).ok()));
     let is_orderly = server.serve(&inbox);
     client::disconnect();
     // The writer finishes once every sender is gone. The databases are left to the end of the process.
@@ -94,56 +100,68 @@ pub fn run(settings: &Settings) -> Result<Status> {
 
 impl Server {
     /// Until `exit` or the end of the input. Says whether `shutdown` came first.
-    fn serve(&mut self, inbox: &Receiver<Message>) -> bool {
-        let mut queue = VecDeque::new();
+    fn serve(&mut self, inbox: &Inbox) -> bool {
         loop {
-            inbox.try_iter().for_each(|message| self.enqueue(&mut queue, message));
-            match queue.pop_front() {
-                Some(Message::Request(request)) => self.respond(request),
-                Some(Message::Notification(notice)) if notice.method == "exit" => return self.is_shutting_down,
-                Some(Message::Notification(notice)) => {
+            if let Some(chore) = self.chore.filter(|_| !self.is_shutting_down)
+                && inbox.begin(Work::Background)
+            {
+                self.do_chore(chore, inbox);
+                continue;
+            }
+            match inbox.messages.recv() {
+                Ok(Message::Request(request)) => self.respond(request, inbox),
+                Ok(Message::Notification(notice)) if notice.method != "exit" => {
                     self.guarded(|server| server.notice(&notice.method, notice.params))
                 }
-                Some(Message::Response(response)) => self.on_response(response),
-                None if self.is_stale && !self.is_shutting_down => {
-                    self.is_stale = false;
-                    self.guarded(|server| {
-                        server.refresh(&|| !inbox.is_empty());
-                        Ok(())
-                    });
-                }
-                None => match inbox.recv() {
-                    Ok(message) => self.enqueue(&mut queue, message),
-                    Err(_) => return self.is_shutting_down,
-                },
+                Ok(Message::Response(response)) => self.on_response(response),
+                _ => return self.is_shutting_down,
             }
         }
     }
 
-    /// A request that is cancelled while it waits is never started.
-    fn enqueue(&self, queue: &mut VecDeque<Message>, message: Message) {
-        let Message::Notification(notice) = &message else { return queue.push_back(message) };
-        if notice.method != "$/cancelRequest" {
-            return queue.push_back(message);
-        }
-        let Ok(id) = serde_json::from_value::<RequestId>(notice.params["id"].clone()) else { return };
-        if let Some(index) =
-            queue.iter().position(|waiting| matches!(waiting, Message::Request(other) if other.id == id))
-        {
-            queue.remove(index);
-            self.client.send(Response::new_err(id, ErrorCode::RequestCanceled as i32, "cancelled".into()));
+    fn do_chore(&mut self, chore: Chore, inbox: &Inbox) {
+        let outcome = contain(|| {
+            match chore {
+                Chore::Diagnostics => self.refresh(),
+                Chore::Preparation => self.prepare_documents(),
+            }
+            Ok(())
+        });
+        match (self.end_work(inbox), outcome) {
+            (_, Ok(())) => self.chore = matches!(chore, Chore::Diagnostics).then_some(Chore::Preparation),
+            (true, Err(_)) => {}
+            (false, Err(failure)) => {
+                self.chore = None;
+                self.client.log(&failure.error);
+            }
         }
     }
 
-    fn respond(&mut self, Request { id, method, params }: Request) {
+    fn respond(&mut self, Request { id, method, params }: Request, inbox: &Inbox) {
         let _span = tracing::debug_span!("request", method).entered();
-        let answer = contain(|| Ok(self.answer(&method, params)));
-        self.client.send(
-            match answer.unwrap_or_else(|failure| Err(Refusal(ErrorCode::InternalError, failure.error))) {
-                Ok(result) => Response { id, response_result: Ok(result) },
-                Err(Refusal(code, message)) => Response::new_err(id, code as i32, message),
-            },
-        );
+        let answer = inbox.begin(Work::Request(id.clone())).then(|| contain(|| Ok(self.answer(&method, params))));
+        let answer = match (self.end_work(inbox), answer) {
+            (false, Some(answer)) => {
+                answer.unwrap_or_else(|failure| Err(Refusal(ErrorCode::InternalError, failure.error)))
+            }
+            _ => Err(Refusal(ErrorCode::RequestCanceled, "cancelled".into())),
+        };
+        self.client.send(match answer {
+            Ok(result) => Response { id, response_result: Ok(result) },
+            Err(Refusal(code, message)) => Response::new_err(id, code as i32, message),
+        });
+    }
+
+    /// Whether it was interrupted.
+    fn end_work(&mut self, inbox: &Inbox) -> bool {
+        let is_interrupted = inbox.end();
+        if is_interrupted {
+            self.projects
+                .all_mut()
+                .iter_mut()
+                .for_each(|project| project.session.workspace_mut().discard_interrupted());
+        }
+        is_interrupted
     }
 
     /// For work that has no request to fail.
@@ -183,7 +201,7 @@ impl Server {
             "workspace/executeCommand" => self.execute_command(parse(params)?),
             "julienne/view" => self.view(parse(params)?).map(Value::String),
             "textDocument/diagnostic" => self.document_diagnostics(parse(params)?),
-
+            "workspace/diagnostic" => self.workspace_diagnostics(parse(params)?),
             _ => Err(Refusal(ErrorCode::MethodNotFound, format!("`{method}` is not supported"))),
         }
     }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::capabilities::Configuration;
 use super::convert::path_of;
 use super::documents::Document;
-use super::{Refusal, Server, document, parse};
+use super::{Chore, Refusal, Server, document, parse};
 
 impl Server {
     pub(super) fn subscribe(&mut self) {
@@ -46,7 +46,7 @@ impl Server {
         }
         if old != new {
             self.projects.all_mut().iter_mut().for_each(|project| project.findings = None);
-            self.is_stale = true;
+            self.chore = Some(Chore::Diagnostics);
         }
     }
 
@@ -85,7 +85,7 @@ impl Server {
             }
             _ => return Ok(()),
         }
-        self.is_stale = true;
+        self.chore = Some(Chore::Diagnostics);
         Ok(())
     }
 }

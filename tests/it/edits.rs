@@ -206,6 +206,105 @@ fn a_function_that_a_statement_only_names_matters_once_it_touches_state() {
 }
 
 #[test]
+fn a_deferred_statement_runs_against_the_definitions_of_its_own_place() {
+    check_one(
+        "f() = 1\nw = f()\nf() = 'c'\nconst A = w\ng() = A",
+        ("= 1", "= 1.5"),
+        expect![[r#"
+        evaluated main:1 main:4 main:4
+        3: f() -> Char
+        5: g() -> Float64
+    "#]],
+    );
+    check_one(
+        "const C = 1; w = C; const C = 1; const A = w\ng() = A",
+        ("C = 1", "C = 'c'"),
+        expect![[r#"
+        evaluated main:1 main:1
+        2: g() -> Char
+    "#]],
+    );
+    check_one(
+        "const C = 1\nw = C\nconst C = 1\nconst A = w\ng() = A",
+        ("C = 1", "C = 'c'"),
+        expect![[r#"
+        evaluated main:1 main:2 main:3 main:4 main:4
+        5: g() -> Char
+    "#]],
+    );
+}
+
+#[test]
+fn a_variable_that_a_failed_statement_left_unknown_follows_edits() {
+    let source = "f() = error()\nw = f()\nconst A = w\ng() = A";
+    check_one(
+        source,
+        ("w = f()", "global w"),
+        expect![[r#"
+        evaluated main:2 main:3 main:3
+        1: f() -> Union{}
+        4: g() -> Any
+        3: Threw(UndefVarError)
+    "#]],
+    );
+    let source = "using .M\nf(x::Char) = LIST\nw = f(1.5)\nconst A = LIST\nf(x) = x\nconst B = w";
+    check_one(
+        source,
+        ("using", "using+"),
+        expect![[r#"
+        evaluated main:1 main:2 main:3 main:4 main:6 main:4 main:6
+        2: f(::Char) -> Any
+        5: f(::Any) -> Any
+        1: Syntax
+        4: Threw(UndefVarError)
+        6: NotAnalysed
+    "#]],
+    );
+}
+
+#[test]
+fn environment_variables_are_state_too() {
+    let source = "ENV[\"JULIENNE_EDITED\"] = 1\nconst A = haskey(ENV, \"JULIENNE_EDITED\")\nf() = Val(A)";
+    check_one(
+        source,
+        ("EDITED", "OTHER"),
+        expect![[r#"
+        evaluated main:1 main:2 main:2
+        3: f() -> Val{false}
+    "#]],
+    );
+}
+
+#[test]
+fn a_macro_of_base_follows_the_methods_that_it_calls() {
+    let method = "Base.Cartesian.inlineanonymous(::Expr, ::Int) = 'c'";
+    let source = "# here\nf() = Base.@ntuple 3 i -> i + 1";
+    check_one(
+        source,
+        ("# here", method),
+        expect![[r#"
+        evaluated main:1 main:2
+        1: Base.Cartesian.inlineanonymous(::Expr, ::Int64) -> Char
+        2: f() -> Tuple{Char, Char, Char}
+    "#]],
+    );
+    // After an edit that reuses the expansion, the statement still depends on what that read.
+    let mut edited = session(&[("main.jl", source)]);
+    edited.set_file_text("main.jl", source.replace("f()", "g()"));
+    edited.set_file_text("main.jl", source.replace("f()", "g()").replace("# here", method));
+    assert_eq!(edited.infer("g()").unwrap().return_type, "Tuple{Char, Char, Char}");
+    check_one(
+        &source.replace("# here", method),
+        ("'c'", "1.5"),
+        expect![[r#"
+        evaluated main:1 main:2
+        1: Base.Cartesian.inlineanonymous(::Expr, ::Int64) -> Float64
+        2: f() -> Tuple{Float64, Float64, Float64}
+    "#]],
+    );
+}
+
+#[test]
 fn a_line_number_in_a_value_follows_the_line() {
     check_one(
         "kept() = 1\nhere() = Val(@__LINE__)",

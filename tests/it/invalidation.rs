@@ -115,8 +115,8 @@ fn a_constant_reaches_its_readers_however_they_name_it() {
             rebound Main.M.N at main.jl:3
               plain() [binding at main.jl:7] Int64 => Char
               dotted() [binding at main.jl:8] Int64 => Char
-              getproperty(::Module, ::Symbol) with constants [binding at Base_compiler.jl:47] Int64 => Char
               renamed() [binding at main.jl:9] Int64 => Char
+              getproperty(::Module, ::Symbol) with constants [binding at Base_compiler.jl:47] Int64 => Char
             ran infer, optimized_ir: dotted()
             ran infer: getproperty(::Module, ::Symbol)
             ran infer, optimized_ir: plain()
@@ -288,6 +288,50 @@ fn comments_blank_lines_and_moves_reach_nothing() {
         [parts[2], "# a comment\n", parts[0], &parts[3].replace(" = adder", " =\n    # why\n    adder"), "", parts[1]];
     let report = edited(&parts.join("\n"), &moved.join("\n"), &["main(::P)"]);
     assert_eq!((report.update.changes, report.queries), (vec![], vec![]));
+}
+
+#[test]
+fn a_comment_reaches_no_method_that_quotes_code() {
+    let source = "template(x) = quote\n $x\nend\nline() = template(1).args[1].line\n@generated made() = Val(line())";
+    let report = edited(source, &format!("# a comment\n{source}"), &["template(::Int64)", "line()"]);
+    assert_eq!(report.queries, []);
+    // Code that runs sees the real lines all the same.
+    let report = edited(source, &format!("# a comment\n{source}"), &["made()"]);
+    let outcome = report.calls[0].1.as_ref().unwrap();
+    assert_eq!((outcome.before.as_deref(), outcome.after.as_deref()), (Some("Val{2}"), Some("Val{3}")));
+}
+
+#[test]
+fn a_comment_writes_no_input_unless_a_query_has_read_a_position() {
+    #[salsa::interned]
+    struct Subject<'db> {
+        #[returns(copy)]
+        method: julienne::ir::Method,
+    }
+    #[salsa::tracked(returns(copy))]
+    fn line<'db>(db: &'db dyn infer::Db, subject: Subject<'db>) -> u32 {
+        world::method_location(db, subject.method(db)).unwrap().line
+    }
+    let mut session = session("f() = 1");
+    let (method, revision) = (session.workspace().methods()[0], session.db().revision());
+    session.set_file_text("main.jl", "\nf() = 1 # why");
+    assert_eq!(session.db().revision(), revision);
+    assert_eq!(line(session.db(), Subject::new(session.db(), method)), 2);
+    session.set_file_text("main.jl", "\n\nf() = 1");
+    assert_eq!(line(session.db(), Subject::new(session.db(), method)), 3);
+}
+
+#[test]
+fn a_tracker_that_has_followed_edits_counts_as_a_new_one_does() {
+    let versions = ["f(x) = sin(x)", "f(x) = x", "f(x) = cos(x) + sin(x)", "f(x) = sin(x)"];
+    let mut session = session(versions[0]);
+    let mut tracker = Tracker::compile(&mut session, vec!["f(::Float64)".to_owned()]);
+    for text in versions {
+        let report = tracker.recompile(&mut session, |session| Ok(session.set_file_text("main.jl", text))).unwrap();
+        let signature = session.signature("f(::Float64)").unwrap();
+        let fresh = julienne::Compilation::of(session.db(), signature, MethodTable::Global).unwrap();
+        assert_eq!(report.summary.instances, fresh.instances, "{text}");
+    }
 }
 
 #[test]

@@ -40,6 +40,7 @@ fn facts(session: &mut Session, calls: &[String], keeps: impl Fn(&str) -> bool) 
         facts.insert(format!("{} compiles to {summary:?}\n{lines:?}", instance.signature));
     }
     facts.extend(session.load_diagnostics().iter().map(|found| format!("{found:?}")));
+    facts.extend(session.check().diagnostics.iter().map(|found| format!("{found:?}")));
     facts
 }
 
@@ -99,7 +100,14 @@ fn phrase(sort: char, rng: &mut Rng, depth: u32) -> String {
         "using .M",
         "import .M: %f",
         "using .M: %c",
-        "Base.delete_method(which(%f, (%t,)))",
+        // Without `invokelatest`, inferring these two would take most of the time.
+        "invokelatest(Base.delete_method, invokelatest(which, %f, (%t,)))",
+        "invokelatest(setindex!, ENV, %l, \"JULIENNE_EDITED\")",
+        "%f(x::%t) = (@eval %f(::%t) = %l; x)",
+        "%f(x::%t) = (global w = x)",
+        "%f(x::%t) = quote\n    $x\nend",
+        "w = %f(%l); const %c = w",
+        "const %c = haskey(ENV, \"JULIENNE_EDITED\")",
         "# a comment",
         "",
         "\"a docstring\"",

@@ -150,7 +150,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn source(&self, method: Method, root: usize) -> Option<Arc<SourceMap>> {
         world::method_source(self.db, method)
-            .or_else(|| Some(self.statements.get(root)?.source.clone()).filter(|_| is_users(method)))
+            .or_else(|| Some(self.statements.get(root)?.source()).filter(|_| is_users(method)))
     }
 
     fn location(&self, method: Method, root: usize, at: u32, operand: Option<u32>) -> Option<Location> {

@@ -15,7 +15,7 @@ use types::{GlobalRef, Module, Names, Symbol, Ty, Value};
 use world::{Db, Printing, Visibility};
 
 use crate::Position;
-use crate::reach::Reach;
+use crate::reach::{Calls, Reach};
 
 /// What answers share. Call [`Cache::forget`] after every edit of the workspace.
 #[derive(Default)]
@@ -23,7 +23,9 @@ pub struct Cache {
     /// A tree outlives edits to other files.
     trees: RefCell<FxHashMap<Symbol, (Arc<SourceFile>, Ast)>>,
     files: RefCell<FxHashMap<Symbol, Rc<FileCode>>>,
+    methods: OnceCell<FxHashMap<Symbol, Vec<Method>>>,
     reach: OnceCell<Reach>,
+    calls: RefCell<Calls>,
     /// Of precompiled modules, which are large and outlive edits.
     members: RefCell<FxHashMap<Module, Members>>,
 }
@@ -34,6 +36,7 @@ pub(crate) type Members = Rc<[(Symbol, bool)]>;
 impl Cache {
     pub fn forget(&mut self) {
         self.files.get_mut().clear();
+        self.methods.take();
         self.reach.take();
     }
 
@@ -161,14 +164,19 @@ impl<'a> Analysis<'a> {
         }
         let file = self.workspace.file(name)?.clone();
         let db = self.db();
-        let is_here = |method: &Method| world::method_location(db, *method).is_some_and(|place| place.file == name);
-        let methods = self.workspace.methods().into_iter().filter(is_here);
+        let by_file = self.cache.methods.get_or_init(|| {
+            let mut by_file: FxHashMap<Symbol, Vec<Method>> = FxHashMap::default();
+            for method in self.workspace.methods() {
+                world::method_location(db, method).inspect(|place| by_file.entry(place.file).or_default().push(method));
+            }
+            by_file
+        });
+        let methods = by_file.get(&name).into_iter().flatten().copied();
         let methods = methods.filter_map(|method| Some((Code::Method(method), world::method_source(db, method)?)));
-        let statements =
-            self.workspace.statements().filter(|statement| statement.source.definition.file == name).map(|statement| {
-                let source = statement.source.clone();
-                (Code::Statement(statement), source)
-            });
+        let statements = self.workspace.statements().filter(|statement| statement.file() == name).map(|statement| {
+            let source = statement.source();
+            (Code::Statement(statement), source)
+        });
         let units: Vec<Unit> =
             methods.chain(statements).map(|(code, source)| Unit { code, source, frames: OnceCell::new() }).collect();
         let mut occurrences: FxHashMap<_, SmallVec<_>> = FxHashMap::default();
@@ -187,7 +195,7 @@ impl<'a> Analysis<'a> {
             let db = self.db();
             let methods = self.workspace.methods().into_iter().map(|method| declared_frame(db, method));
             let statements = self.workspace.statements().filter_map(|statement| statement_frame(db, &statement));
-            Reach::from_callers(db, methods.chain(statements))
+            Reach::from_callers(db, methods.chain(statements), &mut self.cache.calls.borrow_mut())
         })
     }
 

@@ -12,7 +12,7 @@ mod roots;
 
 pub use evaluator::{Evaluation, Evaluator, Site, root_instance};
 pub use frame::constant_arguments;
-pub use optimize::{Compiled, compile, executable_body, optimized_ir};
+pub use optimize::{Compiled, compile, compile_one, executable_body, optimized_ir};
 pub use queries::{executed_query, infer, summary};
 pub use roots::{infer_effects, infer_return_type, infer_thunk, return_type};
 

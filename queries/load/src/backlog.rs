@@ -2,7 +2,7 @@
 //!
 //! A top-level statement that defines nothing and cannot reach `eval` or `include` is not run. It waits in a backlog,
 //! and runs later only if code that does run may touch the same mutable state. So `main()` never runs, while a `push!`
-//! that feeds an `@eval` loop does.
+//! that feeds an `@eval` loop does. It then runs against the definitions that there were at its own place.
 //!
 //! The backlog follows from the history: each segment records what it added and what it ran.
 
@@ -14,16 +14,19 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use triomphe::Arc;
 use types::{Module, Value};
 
+use crate::Execution;
 use crate::failure::Failure;
-use crate::footprint::{Footprint, State, Walk, names_definer};
+use crate::footprint::{State, names_definer};
 use crate::item::Segment;
-use crate::pass::Pass;
-use crate::probe::Aim;
+use crate::pass::{Moment, Pass};
+use crate::probe::{Aim, Start};
 use crate::tangle::PRISTINE;
 
 pub(crate) struct Deferred {
     thunk: Thunk,
     module: Module,
+    /// How many edits of its segment precede it.
+    edits: usize,
     /// Why it stopped half way when it was run, which left its objects in an unknown state.
     failure: Option<Stop>,
 }
@@ -35,6 +38,8 @@ pub(crate) struct Change {
     settled: Vec<Arc<Deferred>>,
     /// Whether it could have needed a deferred statement.
     consults: bool,
+    /// Whether a statement that could have waited did not, because of what a walk found.
+    pub is_forced: bool,
     /// Whether it defined a method that names `eval` or the like.
     adds_definer: bool,
     generators: Vec<Method>,
@@ -42,8 +47,8 @@ pub(crate) struct Change {
 
 #[derive(Default)]
 pub(crate) struct Backlog {
-    /// In the order of the program, by address.
-    waiting: IndexMap<usize, Arc<Deferred>, FxBuildHasher>,
+    /// In the order of the program, by address, each with the position of its segment.
+    waiting: IndexMap<usize, (Arc<Deferred>, usize), FxBuildHasher>,
     /// Unless some method names `eval`, no call needs following.
     has_definers: bool,
     /// They run during inference, when it is too late to catch up.
@@ -59,6 +64,11 @@ fn key(deferred: &Arc<Deferred>) -> usize {
 }
 
 impl Change {
+    /// Whether some of the segment's reads were made at an earlier place in the program.
+    pub fn looks_back(&self) -> bool {
+        !self.settled.is_empty()
+    }
+
     /// A statement that read mutable state would have consulted any backlog that there was.
     pub fn note_reads(&mut self, reads: &FxHashSet<Cell>) {
         self.consults |= reads.iter().any(|&cell| cell != PRISTINE);
@@ -68,13 +78,16 @@ impl Change {
 impl Backlog {
     pub fn of(history: &[Arc<Segment>]) -> Self {
         let mut backlog = Self::default();
-        history.iter().for_each(|segment| backlog.apply(&segment.backlog));
+        history.iter().for_each(|segment| backlog.apply(segment));
         backlog
     }
 
     /// Applying a change twice does no harm.
-    pub fn apply(&mut self, change: &Change) {
-        self.waiting.extend(change.deferred.iter().map(|deferred| (key(deferred), deferred.clone())));
+    pub fn apply(&mut self, segment: &Segment) {
+        let change = &segment.backlog;
+        for deferred in &change.deferred {
+            self.waiting.insert(key(deferred), (deferred.clone(), segment.position()));
+        }
         change.settled.iter().for_each(|settled| _ = self.waiting.shift_remove(&key(settled)));
         self.has_definers |= change.adds_definer;
         self.generators.extend_from_slice(&change.generators);
@@ -91,9 +104,15 @@ impl Backlog {
         self.has_different_rules |= rules(dropped) != rules(fresh);
     }
 
+    /// Whether something may be waiting that was not at this point of the last pass.
+    pub fn has_news(&self) -> bool {
+        self.is_different && !self.waiting.is_empty()
+    }
+
     /// Whether a segment of the last pass might now do otherwise.
     pub fn affects(&self, change: &Change) -> bool {
-        self.is_different && change.consults || self.has_different_rules && !change.deferred.is_empty()
+        self.is_different && change.consults
+            || self.has_different_rules && (change.is_forced || !change.deferred.is_empty())
     }
 }
 
@@ -106,28 +125,29 @@ impl Pass<'_> {
             return false;
         }
         let follows_calls = self.backlog.has_definers || self.item().backlog.adds_definer;
-        if self.probe(Aim::Definitions { follows_calls }, |walk| walk.of_thunk(&thunk.body)).may_define
+        if self.probe(Aim::Definitions { follows_calls }, Start::Thunk(thunk.body.clone())).may_define
             || self.feeds_generator(thunk)
         {
+            self.item().backlog.is_forced = true;
             return false;
         }
-        self.wait(Deferred { thunk: thunk.clone(), module, failure: None });
+        self.wait(thunk, module, None);
         true
     }
 
-    fn wait(&mut self, deferred: Deferred) {
-        let deferred = Arc::new(deferred);
-        self.backlog.waiting.insert(key(&deferred), deferred.clone());
+    fn wait(&mut self, thunk: &Thunk, module: Module, failure: Option<Stop>) {
+        let Moment { segment, edits } = self.now();
+        let deferred = Arc::new(Deferred { thunk: thunk.clone(), module, edits, failure });
+        self.backlog.waiting.insert(key(&deferred), (deferred.clone(), segment));
         self.item().backlog.deferred.push(deferred);
     }
 
     fn state_of(&mut self, thunk: &Thunk) -> FxHashSet<State> {
-        self.probe(Aim::State, |walk| walk.of_thunk(&thunk.body)).state
+        self.probe(Aim::State, Start::Thunk(thunk.body.clone())).state
     }
 
     fn feeds_generator(&mut self, thunk: &Thunk) -> bool {
-        let generators = self.backlog.generators.clone();
-        let watched = self.probe(Aim::State, |walk| walk.of_methods(&generators)).state;
+        let watched = self.probe(Aim::State, Start::Methods(self.backlog.generators.clone())).state;
         !watched.is_empty() && !self.state_of(thunk).is_disjoint(&watched)
     }
 
@@ -140,21 +160,27 @@ impl Pass<'_> {
         let change = &mut self.item().backlog;
         change.generators.push(method);
         change.consults = true;
-        self.catch_up(|walk| walk.of_methods(&[method]))
+        self.catch_up(Start::Methods(vec![method]))
     }
 
-    /// Runs the deferred statements that share state with the code that `needs` describes, or with one another.
-    pub fn catch_up(&mut self, needs: impl FnOnce(Walk<'_>) -> Footprint) -> Result<(), Failure> {
-        if self.backlog.waiting.is_empty() {
+    /// Runs the deferred statements that share state with the code at `start`, or with one another.
+    pub fn catch_up(&mut self, start: Start) -> Result<(), Failure> {
+        if self.item().is_in_past {
             return Ok(());
         }
-        let mut state = self.probe(Aim::State, needs).state;
+        if self.backlog.waiting.is_empty() {
+            if self.item().execution != Execution::Program {
+                self.put_off_probe(start);
+            }
+            return Ok(());
+        }
+        let mut state = self.probe(Aim::State, start).state;
         if state.is_empty() {
             return Ok(());
         }
         self.item().backlog.consults = true;
         let waiting: Vec<_> = self.backlog.waiting.values().cloned().collect();
-        let footprints: Vec<_> = waiting.iter().map(|deferred| self.state_of(&deferred.thunk)).collect();
+        let footprints: Vec<_> = waiting.iter().map(|(deferred, _)| self.state_of(&deferred.thunk)).collect();
         let mut is_needed = vec![false; waiting.len()];
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
@@ -166,33 +192,37 @@ impl Pass<'_> {
             }
         }
         let mut needed = waiting.iter().zip(&footprints).zip(is_needed).filter(|&(_, is_needed)| is_needed);
-        needed.try_for_each(|((deferred, footprint), _)| self.settle(deferred, footprint).map(drop))
+        let outcome = needed.try_for_each(|(((deferred, _), footprint), _)| self.settle(deferred, footprint));
+        self.return_to_present();
+        outcome
     }
 
     /// The value of the file that has just been walked, if its last statement was deferred.
     pub fn deferred_value(&mut self, last: &Change) -> Result<Option<Value>, Failure> {
         self.item().backlog.consults = true;
         let Some(deferred) = last.deferred.last() else { return Ok(None) };
-        let footprint = self.state_of(&deferred.thunk);
         self.withdraw(deferred);
-        self.catch_up(|_| Footprint { state: footprint, may_define: false })?;
+        self.catch_up(Start::Thunk(deferred.thunk.body.clone()))?;
         self.run_now(&deferred.thunk, deferred.module).map(Some)
     }
 
-    fn withdraw(&mut self, deferred: &Arc<Deferred>) -> bool {
+    /// Gives its place in the program, if it was still waiting.
+    fn withdraw(&mut self, deferred: &Arc<Deferred>) -> Option<Moment> {
         self.item().backlog.settled.push(deferred.clone());
-        self.backlog.waiting.shift_remove(&key(deferred)).is_some()
+        let (_, segment) = self.backlog.waiting.shift_remove(&key(deferred))?;
+        Some(Moment { segment, edits: deferred.edits })
     }
 
     fn settle(&mut self, deferred: &Arc<Deferred>, footprint: &FxHashSet<State>) -> Result<(), Failure> {
+        self.item().backlog.is_forced = true;
         if let Some(stop) = &deferred.failure {
             return Err(stop.clone().into());
         }
-        if !self.withdraw(deferred) {
-            return Ok(());
-        }
+        let Some(moment) = self.withdraw(deferred) else { return Ok(()) };
+        self.go_back_to(moment);
         let Err(failure) = self.run_now(&deferred.thunk, deferred.module) else { return Ok(()) };
         // What the statement throws is for inference to report.
+        self.item().stopped_at = None;
         for state in footprint {
             if let State::Variable(variable) = *state {
                 self.session.heap.forget_global(variable);
@@ -202,7 +232,7 @@ impl Pass<'_> {
             return Ok(());
         }
         let stop = failure.to_stop();
-        self.wait(Deferred { thunk: deferred.thunk.clone(), module: deferred.module, failure: Some(stop.clone()) });
+        self.wait(&deferred.thunk, deferred.module, Some(stop.clone()));
         Err(stop.into())
     }
 }

@@ -14,6 +14,7 @@ use crate::declare::global;
 use crate::failure::{Failure, syntax_failure};
 use crate::files::{Files, count_lines, file_name};
 use crate::pass::{Pass, Scope};
+use crate::probe::Start;
 use crate::{Database, Diagnostic, Execution, Problem, SourceFile, Statement};
 
 /// How deeply `eval` may nest.
@@ -161,12 +162,12 @@ impl Pass<'_> {
     fn run_thunk(&mut self, thunk: &Thunk, module: Module, location: Location) -> Result<Value, Failure> {
         let item = self.item();
         if item.execution != Execution::Program && location.range.is_some() {
-            item.statements.push(Statement { module, body: thunk.body.clone(), source: thunk.source.clone() });
+            item.statements.push(Statement::new(module, thunk));
         }
         if item.execution == Execution::Definitions && item.machines == 0 && self.defer(thunk, module) {
             return Ok(Value::NOTHING);
         }
-        let outcome = self.catch_up(|walk| walk.of_thunk(&thunk.body)).and_then(|()| self.run_now(thunk, module));
+        let outcome = self.catch_up(Start::Thunk(thunk.body.clone())).and_then(|()| self.run_now(thunk, module));
         if let (Err(failure), Execution::Definitions) = (&outcome, self.item().execution) {
             self.contain_thunk(thunk, module, failure);
         }
@@ -311,12 +312,12 @@ impl macros::Host for Pass<'_> {
         (&self.session.stage.db, &mut self.session.heap)
     }
 
-    fn memo(&mut self) -> Option<&mut macros::Memo> {
-        Some(&mut self.session.expansions)
+    fn memo(&mut self) -> Option<(&dyn interp::Db, &mut macros::Memo)> {
+        Some((&self.session.stage.db, &mut self.session.expansions))
     }
 
     fn prepare(&mut self, function: &Value) -> Result<(), Stop> {
-        self.catch_up(|walk| walk.of_function(function)).map_err(|failure| failure.to_stop())
+        self.catch_up(Start::Function(function.clone())).map_err(|failure| failure.to_stop())
     }
 
     fn run(&mut self, machine: Machine, module: Module) -> interp::Outcome {

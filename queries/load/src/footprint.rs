@@ -26,7 +26,7 @@ pub(crate) enum State {
     Environment,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Footprint {
     pub state: FxHashSet<State>,
     /// Whether it may reach `eval`, `include` or the like.

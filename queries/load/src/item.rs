@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use interp::Accesses;
 use ir::{Body, Global, Location, Method, MethodOrigin, SourceMap};
+use lower::Thunk;
 use rustc_hash::FxHashSet;
 use triomphe::Arc;
 use types::{Module, Symbol, Ty, Value};
@@ -29,7 +30,7 @@ pub(crate) struct Item {
     pub includes: Vec<(Inclusion, Arc<Segment>)>,
     pub outcome: Result<Value, Failure>,
     pub diagnostics: Vec<Diagnostic>,
-    pub statements: Vec<Statement>,
+    pub statements: Box<[Statement]>,
     /// Whether its line number became part of what it defined.
     pub is_line_sensitive: bool,
     pub data_files: Vec<DataFile>,
@@ -48,14 +49,15 @@ pub(crate) struct Inclusion {
 pub struct Statement {
     pub module: Module,
     pub body: Arc<Body>,
-    pub source: Arc<SourceMap>,
+    source: Arc<SourceMap>,
+    shift: Option<Shift>,
 }
 
 /// An uninterrupted stretch of evaluation. The history of a workspace is a list of these.
 pub(crate) struct Segment {
     pub anchor: Anchor,
-    pub edits: Vec<Edit>,
-    pub probes: Vec<Probe>,
+    pub edits: Box<[Edit]>,
+    pub probes: Box<[Probe]>,
     pub dependencies: Dependencies,
     pub accesses: Accesses,
     pub backlog: backlog::Change,
@@ -82,6 +84,25 @@ impl Item {
         let (bytes, lines) = (start(location) - start(self.location), location.line as i32 - self.location.line as i32);
         let old_lines = self.location.line..=self.last_line;
         (bytes != 0 || lines != 0).then_some(Shift { file: location.file, old_lines, lines, bytes })
+    }
+}
+
+impl Statement {
+    pub(crate) fn new(module: Module, thunk: &Thunk) -> Self {
+        Self { module, body: thunk.body.clone(), source: thunk.source.clone(), shift: None }
+    }
+
+    pub(crate) fn shifted(&self, shift: Option<Shift>) -> Self {
+        Self { shift, ..self.clone() }
+    }
+
+    pub fn file(&self) -> Symbol {
+        self.source.definition.file
+    }
+
+    /// The positions in the present text.
+    pub fn source(&self) -> Arc<SourceMap> {
+        self.shift.as_ref().map_or_else(|| self.source.clone(), |shift| Arc::new(shift.source_map(&self.source)))
     }
 }
 

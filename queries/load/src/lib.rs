@@ -26,7 +26,7 @@ mod stage;
 mod tangle;
 mod workspace;
 
-pub use database::Database;
+pub use database::{Database, Interrupt};
 pub use diagnostic::{Diagnostic, Problem};
 pub use files::{FileText, MAX_FILE_BYTES, SourceFile, absolute_path};
 pub use item::Statement;

@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use syntax::{Ast, Head};
 use triomphe::Arc;
 use types::{Module, Symbol, Ty, Value};
-use world::{Anchor, Db, Edit, Meaning, Subject};
+use world::{Anchor, Db, Edit, Meaning, Shift, Subject};
 
 use crate::backlog::{self, Backlog};
 use crate::data_files::DataFile;
@@ -116,6 +116,18 @@ pub(crate) struct Report {
     /// What the new and the dropped segments edit.
     pub subjects: IndexSet<Subject, FxBuildHasher>,
     pub evaluated: Vec<Location>,
+    /// For [`world::set_shifts`].
+    pub shifts: Vec<(Anchor, Option<Shift>)>,
+    /// Whether the methods, or their order, may be other than they were.
+    pub has_other_methods: bool,
+}
+
+/// A place in the history that is being built.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Moment {
+    pub segment: usize,
+    /// How many of its edits have been made.
+    pub edits: usize,
 }
 
 pub(crate) struct OpenItem {
@@ -140,6 +152,8 @@ pub(crate) struct OpenItem {
     /// What the code that asked for the latest lowering can catch, if a macro threw.
     pub macro_exception: Option<Value>,
     pub backlog: backlog::Change,
+    /// Whether the stage is wound back, for a deferred statement.
+    pub is_in_past: bool,
     segments: Vec<Arc<Segment>>,
     inclusions: Vec<Inclusion>,
     uses_included_value: bool,
@@ -228,11 +242,17 @@ impl<'a> Pass<'a> {
         let (mut items, mut value) = (Vec::with_capacity(nodes.len()), Ok(Value::NOTHING));
         for (index, (node, paired)) in nodes.iter().zip(pair_in_order(&old_texts, &texts)).enumerate() {
             let location = Location { file: file.name, line: node.line, range: Some(node.own_range()) };
-            let previous = old.as_ref().zip(paired).map(|(old, index)| &old.items[index].0);
+            let previous = old.as_ref().zip(paired).map(|(old, index)| &old.items[index]);
             let mut is_same_repetition =
                 |item: &Item| is_same_file || item.repetition == repetitions.before(&texts, index);
-            let item = match previous.filter(|item| is_same_repetition(item) && self.can_take_over(item, location)) {
-                Some(item) => self.take_over(item),
+            let item = match previous.filter(|(item, _)| is_same_repetition(item) && self.can_take_over(item, location))
+            {
+                Some((item, old_location)) => {
+                    if *old_location != location {
+                        self.report.shifts.push((item.anchor, item.shift_to(location)));
+                    }
+                    self.take_over(item)
+                }
                 None => self.evaluate_node(scope, file, node, location, repetitions.before(&texts, index)),
             };
             value = match (&node.kind, &item.outcome) {
@@ -292,9 +312,11 @@ impl<'a> Pass<'a> {
         let is_affected = self.backlog.affects(&segment.backlog)
             || self.pending.affects(&segment.dependencies)
             || self.tangle.has_new_copy && segment.accesses.reads.contains(&PRISTINE);
+        let is_in_doubt = segment.backlog.looks_back() && self.pending.has_doubts(&segment.dependencies);
         !is_affected
+            && !is_in_doubt
             && self.names_hold(&segment.dependencies)
-            && segment.probes.iter().all(|probe| self.probe_holds(probe))
+            && segment.probes.iter().all(|probe| self.probe_holds(probe, &segment.backlog))
     }
 
     pub fn names_hold(&mut self, reads: &Dependencies) -> bool {
@@ -307,6 +329,34 @@ impl<'a> Pass<'a> {
     /// Brings the stage to the end of the history so far.
     pub fn wind_stage(&mut self) {
         self.session.stage.wind_to(&self.new.history);
+    }
+
+    pub fn now(&mut self) -> Moment {
+        Moment { segment: self.new.history.len(), edits: self.item().edits.len() }
+    }
+
+    /// Makes the stage show an earlier world, until [`Self::return_to_present`].
+    pub fn go_back_to(&mut self, moment: Moment) {
+        self.item().is_in_past = true;
+        self.show(moment);
+    }
+
+    pub fn return_to_present(&mut self) {
+        if std::mem::take(&mut self.item().is_in_past) {
+            let now = self.now();
+            self.show(now);
+        }
+    }
+
+    fn show(&mut self, Moment { segment, edits }: Moment) {
+        let (stage, history) = (&mut self.session.stage, &self.new.history);
+        let own = match history.get(segment) {
+            Some(closed) if closed.edits.len() == edits => return stage.wind_to(&history[..=segment]),
+            Some(closed) => &closed.edits[..],
+            None => &self.open.last().expect("a statement is being evaluated").edits,
+        };
+        stage.wind_to(&history[..segment]);
+        own[..edits].iter().for_each(|edit| stage.apply(edit));
     }
 
     fn take_over(&mut self, item: &Arc<Item>) -> Arc<Item> {
@@ -337,8 +387,8 @@ impl<'a> Pass<'a> {
     }
 
     fn push_segment(&mut self, segment: Arc<Segment>) {
-        self.backlog.apply(&segment.backlog);
         segment.set_position(self.new.history.len());
+        self.backlog.apply(&segment);
         self.new.history.push(segment);
     }
 
@@ -352,6 +402,8 @@ impl<'a> Pass<'a> {
             self.pending.replace(dropped, fresh, &self.session.derived, &self.session.stage.db);
         }
         self.report.subjects.extend(dropped.iter().chain(fresh).flat_map(|segment| &segment.edits).map(Edit::subject));
+        self.report.shifts.extend(dropped.iter().map(|segment| (segment.anchor, None)));
+        self.report.has_other_methods |= !method_edits(dropped).eq(method_edits(fresh));
         self.backlog.note_difference(dropped, fresh);
         self.tangle.replace(&self.old.history, self.old_cursor..position, fresh);
         (self.old_cursor, self.fresh_from) = (position, self.new.history.len());
@@ -397,6 +449,7 @@ impl<'a> Pass<'a> {
         self.open_segment();
         let outcome = catch_unwind(AssertUnwindSafe(|| action(self)))
             .unwrap_or_else(|_| Err(Stop::unsupported("this code, because of a fault in Julienne").into()));
+        self.return_to_present();
         let outcome = outcome.map_err(|failure| self.diagnose(failure));
         self.return_lent_names();
         self.close_segment();
@@ -412,7 +465,7 @@ impl<'a> Pass<'a> {
             includes: open.inclusions.into_iter().zip(segments).collect(),
             outcome,
             diagnostics: open.diagnostics,
-            statements: open.statements,
+            statements: open.statements.into(),
             is_line_sensitive: open.is_line_sensitive,
             data_files: DataFile::all(open.paths_read),
         }
@@ -420,6 +473,9 @@ impl<'a> Pass<'a> {
 
     /// Walks a file in the middle of the statement being evaluated.
     pub fn include(&mut self, scope: Scope, file: Symbol) -> Result<Value, Failure> {
+        if self.item().is_in_past {
+            return Err(Failure::unsupported("`include` by code that does not name it".to_owned()));
+        }
         self.close_segment();
         let outcome = self.walk_file(scope, file);
         let was_readable = self.session.files.known(file).is_some();
@@ -470,8 +526,8 @@ impl<'a> Pass<'a> {
         item.backlog.note_reads(&accesses.reads);
         let segment = Arc::new(Segment {
             anchor: item.anchor,
-            edits: std::mem::take(&mut item.edits),
-            probes: std::mem::take(&mut item.probes),
+            edits: std::mem::take(&mut item.edits).into(),
+            probes: std::mem::take(&mut item.probes).into(),
             backlog: std::mem::take(&mut item.backlog),
             position: Default::default(),
             dependencies,
@@ -507,7 +563,7 @@ impl<'a> Pass<'a> {
     }
 
     pub fn edit(&mut self, edit: Edit) {
-        world::apply(&mut self.session.stage.db, &edit);
+        self.session.stage.apply(&edit);
         self.item().edits.push(edit);
     }
 
@@ -533,6 +589,7 @@ impl OpenItem {
             machines: 0,
             macro_exception: None,
             backlog: backlog::Change::default(),
+            is_in_past: false,
             edits: Vec::new(),
             probes: Vec::new(),
             accesses: Accesses::default(),
@@ -566,6 +623,17 @@ impl<'a> Repetitions<'a> {
         self.counted = index;
         self.counts.get(texts[index]).copied().unwrap_or(0)
     }
+}
+
+/// Each method that is defined, with whether it gets code, or deleted.
+fn method_edits(segments: &[Arc<Segment>]) -> impl Iterator<Item = (Method, Option<bool>)> {
+    segments.iter().flat_map(|segment| &segment.edits).filter_map(|edit| match edit {
+        Edit::DefineMethod(method, world::Definition { code, .. }) => {
+            Some((*method, Some(code.body.is_some() || code.def.generator.is_some())))
+        }
+        Edit::DeleteMethod(method) => Some((*method, None)),
+        _ => None,
+    })
 }
 
 /// False where every `include` plainly stands as a statement.

@@ -1,6 +1,7 @@
 //! The database that top-level code runs against. It can be wound back and forth along the program.
 
 use triomphe::Arc;
+use world::{Edit, Subject};
 
 use crate::Database;
 use crate::item::Segment;
@@ -11,11 +12,13 @@ pub(crate) struct Stage {
     applied: Vec<Arc<Segment>>,
     /// How many of them are known to begin the history that is being built.
     agreed: usize,
+    /// What has been edited on top of them.
+    loose: Vec<Subject>,
 }
 
 impl Stage {
     pub fn new() -> Self {
-        Self { db: Database::for_stage(), applied: Vec::new(), agreed: 0 }
+        Self { db: Database::for_stage(), applied: Vec::new(), agreed: 0, loose: Vec::new() }
     }
 
     /// To be called when a history starts again from nothing.
@@ -25,13 +28,12 @@ impl Stage {
 
     /// Shows the world at the end of `history`, at a cost that grows with the distance from where it was.
     pub fn wind_to(&mut self, history: &[Arc<Segment>]) {
-        let pairs = self.applied[self.agreed..].iter().zip(&history[self.agreed..]);
-        let common = self.agreed + pairs.take_while(|(applied, wanted)| Arc::ptr_eq(applied, wanted)).count();
+        let agreed = self.agreed.min(history.len());
+        let pairs = self.applied[agreed..].iter().zip(&history[agreed..]);
+        let common = agreed + pairs.take_while(|(applied, wanted)| Arc::ptr_eq(applied, wanted)).count();
         let undone = self.applied.split_off(common);
-        if !undone.is_empty() {
-            let subjects = undone.iter().flat_map(|segment| &segment.edits).map(world::Edit::subject);
-            world::rebuild(&mut self.db, subjects, self.applied.iter().flat_map(|segment| &segment.edits));
-        }
+        let subjects = undone.iter().flat_map(|segment| &segment.edits).map(Edit::subject).chain(self.loose.drain(..));
+        world::rebuild(&mut self.db, subjects, self.applied.iter().flat_map(|segment| &segment.edits));
         for segment in &history[common..] {
             segment.edits.iter().for_each(|edit| world::apply(&mut self.db, edit));
             self.applied.push(segment.clone());
@@ -39,8 +41,15 @@ impl Stage {
         self.agreed = history.len();
     }
 
+    /// Makes an edit that is in no segment yet.
+    pub fn apply(&mut self, edit: &Edit) {
+        world::apply(&mut self.db, edit);
+        self.loose.push(edit.subject());
+    }
+
     /// Notes a segment whose edits were applied one by one as it ran.
     pub fn note_applied(&mut self, segment: Arc<Segment>) {
+        self.loose.clear();
         self.applied.push(segment);
         self.agreed += 1;
     }

@@ -1,11 +1,13 @@
 //! A program under analysis: its files, what they define, and edits to them.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use image::Image;
 use interp::Heap;
 use ir::{Location, Method};
 use rustc_hash::FxHashSet;
+use salsa::Database as _;
 use syntax::Ast;
 use triomphe::Arc;
 use types::{GlobalRef, Module, Symbol, Value};
@@ -18,7 +20,7 @@ use crate::packages::{INSTALL_HINT, Packages, Source};
 use crate::pass::{Pass, Report, Retry, Scope, Session, Trace};
 use crate::scripts::{Scripts, julia_files};
 use crate::stage::Stage;
-use crate::{Database, Diagnostic, FileText, SourceFile, Statement};
+use crate::{Database, Diagnostic, FileText, Interrupt, SourceFile, Statement};
 
 /// From the fourth pass on all mutable state has started over, so few are ever needed.
 const MAX_PASSES: usize = 8;
@@ -31,6 +33,7 @@ pub struct Options {
     pub loads_extras: bool,
     /// Keeps a log for [`Database::take_executed`].
     pub logs_queries: bool,
+    pub interrupt: Option<Interrupt>,
 }
 
 /// How much of a file is run.
@@ -69,6 +72,7 @@ pub struct Workspace {
     options: Options,
     roots: Vec<Root>,
     trace: Trace,
+    methods: OnceLock<Vec<Method>>,
 }
 
 #[derive(Clone)]
@@ -96,11 +100,12 @@ impl Workspace {
             anchors: 0,
         };
         Self {
-            db: Database::for_analysis(options.logs_queries),
+            db: Database::for_analysis(options.logs_queries, options.interrupt.clone()),
             session,
             options,
             roots: Vec::new(),
             trace: Trace::default(),
+            methods: OnceLock::new(),
         }
     }
 
@@ -108,6 +113,11 @@ impl Workspace {
     /// until it is dropped.
     pub fn db(&self) -> &Database {
         &self.db
+    }
+
+    /// Forgets the cycles that an [`Interrupt`] left unfinished. All that was finished is kept.
+    pub fn discard_interrupted(&mut self) {
+        self.db.trigger_cancellation();
     }
 
     /// The state of the sandbox, with what the program has printed.
@@ -231,11 +241,13 @@ impl Workspace {
     }
 
     fn publish(&mut self, report: Report) -> Update {
+        self.db.trigger_cancellation();
         let history = self.trace.history.iter().flat_map(|segment| &segment.edits);
         let changes = world::rebuild(&mut self.db, report.subjects, history);
-        let shifts =
-            self.items().filter_map(|(item, location)| Some((item.anchor, item.shift_to(*location)?))).collect();
-        world::set_shifts(&mut self.db, shifts);
+        world::set_shifts(&mut self.db, report.shifts);
+        if report.has_other_methods {
+            self.methods.take();
+        }
         Update { changes, evaluated: report.evaluated, failure: None }
     }
 
@@ -273,6 +285,10 @@ impl Workspace {
 
     /// The methods that the source defines and that exist now, in the order of their first definition.
     pub fn methods(&self) -> Vec<Method> {
+        self.methods.get_or_init(|| self.find_methods()).clone()
+    }
+
+    fn find_methods(&self) -> Vec<Method> {
         let mut seen = FxHashSet::default();
         let edits = self.trace.history.iter().flat_map(|segment| &segment.edits);
         let defined =
@@ -289,10 +305,7 @@ impl Workspace {
     pub fn statements(&self) -> impl Iterator<Item = Statement> {
         self.items().flat_map(|(item, location)| {
             let shift = item.shift_to(*location);
-            item.statements.iter().map(move |statement| match &shift {
-                Some(shift) => Statement { source: Arc::new(shift.source_map(&statement.source)), ..statement.clone() },
-                None => statement.clone(),
-            })
+            item.statements.iter().map(move |statement| statement.shifted(shift.clone()))
         })
     }
 

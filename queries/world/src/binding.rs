@@ -2,11 +2,13 @@
 
 use image::{Docstring, Image};
 use ir::{Global, Location};
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use types::{Const, GlobalRef, Module, Symbol, Ty, Value};
 
 use crate::Db;
 use crate::inputs::BindingInput;
-use crate::place::shift_of;
+use crate::place::places;
 
 const DEFAULT_MAX_METHODS: u8 = 3;
 
@@ -185,8 +187,9 @@ pub fn initial_value(db: &dyn Db, owner: GlobalRef) -> Option<Value> {
 
 /// Where the source declares the name. Like all positions, it changes with nearly every edit.
 pub fn binding_location(db: &dyn Db, owner: GlobalRef) -> Option<Location> {
-    let (anchor, location) = db.world().binding(db, Global::intern(owner)).place(db)?;
-    Some(shift_of(db, anchor).map_or(location, |shift| shift.location(location)))
+    let places = places(db);
+    let &(anchor, location) = places.declarations.get(&Global::intern(owner))?;
+    Some(places.shifts.get(&anchor).map_or(location, |shift| shift.location(location)))
 }
 
 /// The docstrings that the images hold for a name.
@@ -207,19 +210,32 @@ pub fn module_usings(db: &dyn Db, module: Module) -> &[Module] {
 pub fn module_names(db: &dyn Db, module: Module) -> Vec<Symbol> {
     let world = db.world();
     world.record(|reads| reads.is_reflective = true);
-    let precompiled = world.image_of(module).into_iter().flat_map(|image| {
-        image.names(module).filter(move |&name| {
-            image.binding(GlobalRef { module, name }).is_some_and(|binding| {
-                let is_declared =
-                    binding.origin != image::BindingOrigin::Implicit && binding.kind != image::BindingKind::Undefined;
-                is_declared || binding.is_public
-            })
-        })
-    });
-    let mut names: Vec<Symbol> = precompiled.chain(world.module(db, module).names(db).iter().copied()).collect();
-    names.sort_unstable_by_key(|name| name.as_str());
-    names.dedup();
+    let mut names = world.image_of(module).map_or_else(Vec::new, |image| precompiled_names(image, module));
+    let edited = world.module(db, module).names(db);
+    if !edited.is_empty() {
+        names.extend(edited);
+        names.sort_by_key(|name| name.as_str());
+        names.dedup();
+    }
     names
+}
+
+/// Remembered, since it takes decoding every binding of the module.
+fn precompiled_names(image: &'static Image, module: Module) -> Vec<Symbol> {
+    static KNOWN: Mutex<FxHashMap<(usize, Module), Vec<Symbol>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    let is_listed = |&name: &Symbol| {
+        image.binding(GlobalRef { module, name }).is_some_and(|binding| {
+            let is_declared =
+                binding.origin != image::BindingOrigin::Implicit && binding.kind != image::BindingKind::Undefined;
+            is_declared || binding.is_public
+        })
+    };
+    let list = || {
+        let mut names: Vec<_> = image.names(module).filter(is_listed).collect();
+        names.sort_unstable_by_key(|name| name.as_str());
+        names
+    };
+    KNOWN.lock().entry((std::ptr::from_ref(image).addr(), module)).or_insert_with(list).clone()
 }
 
 /// How many methods a call in the module may match before inference gives up on it.

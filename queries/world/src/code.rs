@@ -4,7 +4,7 @@ use image::Image;
 use ir::{Body, Location, Method, MethodCode, MethodDef, MethodOrigin, SourceMap};
 use triomphe::Arc;
 
-use crate::place::shift_of;
+use crate::place::places;
 use crate::{Anchor, Db};
 
 /// One evaluation of a method definition.
@@ -40,9 +40,18 @@ pub fn method_body(db: &dyn Db, method: Method) -> Option<&Arc<Body>> {
     }
 }
 
+/// The body as inference sees it. Unless the world's optimized code is run, the lines in its quoted code are 0.
+#[inline]
+pub fn inferred_body(db: &dyn Db, method: Method) -> Option<&Arc<Body>> {
+    match method.origin {
+        MethodOrigin::Source if !db.world().is_running() => db.world().method(db, method).inferred_body(db).as_ref(),
+        _ => method_body(db, method),
+    }
+}
+
 /// Whether the source defines the method at present. Like a position, this is not for queries.
 pub fn is_defined(db: &dyn Db, method: Method) -> bool {
-    !db.world().method(db, method).definitions(db).is_empty()
+    places(db).definitions.contains_key(&method)
 }
 
 /// Positions change with nearly every edit, so read them when rendering a result and not in a query.
@@ -51,8 +60,9 @@ pub fn method_source(db: &dyn Db, method: Method) -> Option<Arc<SourceMap>> {
     if let MethodOrigin::Image(entry) = method.origin {
         return Some(Arc::new(Image::of(entry).method_source(entry.index)));
     }
-    let Definition { source, anchor, .. } = db.world().method(db, method).definitions(db).last()?;
-    Some(shift_of(db, *anchor).map_or_else(|| source.clone(), |shift| Arc::new(shift.source_map(source))))
+    let places = places(db);
+    let Definition { source, anchor, .. } = places.definitions.get(&method)?.last()?;
+    Some(places.shifts.get(anchor).map_or_else(|| source.clone(), |shift| Arc::new(shift.source_map(source))))
 }
 
 /// The `definition` of [`method_source`], more cheaply.
@@ -60,6 +70,7 @@ pub fn method_location(db: &dyn Db, method: Method) -> Option<Location> {
     if let MethodOrigin::Image(entry) = method.origin {
         return Some(Image::of(entry).method_location(entry.index));
     }
-    let Definition { source, anchor, .. } = db.world().method(db, method).definitions(db).last()?;
-    Some(shift_of(db, *anchor).map_or(source.definition, |shift| shift.location(source.definition)))
+    let places = places(db);
+    let Definition { source, anchor, .. } = places.definitions.get(&method)?.last()?;
+    Some(places.shifts.get(anchor).map_or(source.definition, |shift| shift.location(source.definition)))
 }

@@ -9,6 +9,8 @@ use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 use types::{Module, TypeName};
 
+use crate::place::{Definitions, places, places_mut};
+use crate::quoted::without_quoted_lines;
 use crate::table::Table;
 use crate::{Anchor, Db, Definition, Family, Meaning, ModuleOptions, Visibility, World};
 
@@ -126,7 +128,7 @@ pub fn rebuild<'a>(
 enum State {
     Binding(Global, BindingState),
     Module(Module, ModuleState),
-    SourceMethod(Method, Vec<Definition>),
+    SourceMethod(Method, Definitions),
     ImageMethod { method: Method, is_deleted: bool },
     Function(TypeName, u8),
     Images(Vec<&'static Image>),
@@ -149,7 +151,9 @@ impl State {
         match subject {
             Subject::Binding(global) => Self::Binding(global, BindingState::initial(world, global)),
             Subject::Module(module) => Self::Module(module, ModuleState::initial(world, module)),
-            Subject::Method(method) if method.origin == MethodOrigin::Source => Self::SourceMethod(method, Vec::new()),
+            Subject::Method(method) if method.origin == MethodOrigin::Source => {
+                Self::SourceMethod(method, Definitions::new())
+            }
             Subject::Method(method) => Self::ImageMethod { method, is_deleted: false },
             Subject::Function(function) => Self::Function(function, 0),
             Subject::Images => Self::Images(vec![Image::system()]),
@@ -161,7 +165,8 @@ impl State {
         match subject {
             Subject::Binding(global) => {
                 let input = world.binding(db, global);
-                let (meaning, visibility, place) = (input.meaning(db), input.visibility(db), input.place(db));
+                let (meaning, visibility) = (input.meaning(db), input.visibility(db));
+                let place = places(db).declarations.get(&global).copied();
                 Self::Binding(global, BindingState { meaning, visibility, place })
             }
             Subject::Module(module) => {
@@ -170,7 +175,7 @@ impl State {
                 Self::Module(module, ModuleState { usings: input.usings(db).clone(), is_incomplete, options })
             }
             Subject::Method(method) if method.origin == MethodOrigin::Source => {
-                Self::SourceMethod(method, world.method(db, method).definitions(db).clone())
+                Self::SourceMethod(method, places(db).definitions.get(&method).cloned().unwrap_or_default())
             }
             Subject::Method(method) => {
                 Self::ImageMethod { method, is_deleted: table_of(db, method).is_deleted(method) }
@@ -257,9 +262,10 @@ impl BindingState {
 
     fn store(self, db: &mut dyn Db, global: Global) -> Option<Change> {
         let input = db.world().binding(db, global);
-        if input.place(db) != self.place {
-            input.set_place(db).to(self.place);
-        }
+        match self.place {
+            Some(place) => places_mut(db).declarations.insert(global, place),
+            None => places_mut(db).declarations.remove(&global),
+        };
         let (old_meaning, old_visibility) = (input.meaning(db), input.visibility(db));
         if old_meaning != self.meaning {
             input.set_meaning(db).to(self.meaning);
@@ -315,10 +321,10 @@ impl ModuleState {
     }
 }
 
-fn store_definitions(db: &mut dyn Db, method: Method, stack: Vec<Definition>, changes: &mut Vec<Change>) {
+fn store_definitions(db: &mut dyn Db, method: Method, stack: Definitions, changes: &mut Vec<Change>) {
     let input = db.world().method(db, method);
     let rank_of = |stack: &[Definition]| stack.last().map(|definition| definition.rank);
-    let (old_rank, rank) = (rank_of(input.definitions(db)), rank_of(&stack));
+    let rank = rank_of(&stack);
     let mut is_rewritten = false;
     if let Some(Definition { code, .. }) = stack.last() {
         if *input.def(db) != code.def {
@@ -327,11 +333,20 @@ fn store_definitions(db: &mut dyn Db, method: Method, stack: Vec<Definition>, ch
         }
         if *input.body(db) != code.body {
             input.set_body(db).to(code.body.clone());
+            if !db.world().is_running() {
+                let inferred = code.body.as_ref().map(without_quoted_lines);
+                if *input.inferred_body(db) != inferred {
+                    input.set_inferred_body(db).to(inferred);
+                }
+            }
             is_rewritten = true;
         }
     }
-    input.set_definitions(db).to(stack);
-    if old_rank != rank {
+    let old = match rank {
+        Some(_) => places_mut(db).definitions.insert(method, stack),
+        None => places_mut(db).definitions.remove(&method),
+    };
+    if old.and_then(|old| rank_of(&old)) != rank {
         change_table(db, method, |table| table.set_rank(method, rank));
         changes.push(if rank.is_some() { Change::MethodAdded(method) } else { Change::MethodRemoved(method) });
     } else if is_rewritten {

@@ -5,9 +5,10 @@
 use std::cell::RefCell;
 use std::panic::RefUnwindSafe;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use image::Image;
-use ir::{Body, Global, Location, Method, MethodDef, MethodTable};
+use ir::{Body, Global, Method, MethodDef, MethodTable};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Durability;
@@ -15,8 +16,9 @@ use triomphe::Arc;
 use types::{Module, Symbol};
 
 use crate::edit::{BindingState, ModuleState};
+use crate::place::SharedPlaces;
 use crate::table::Table;
-use crate::{Anchor, Db, Definition, Family, Meaning, ModuleOptions, Reads, Shifts, Visibility};
+use crate::{Db, Family, Meaning, ModuleOptions, Reads, Visibility};
 
 /// The part of a database that belongs to this crate. Its clones share their inputs.
 #[derive(Default)]
@@ -24,6 +26,8 @@ pub struct World {
     shared: Arc<Registry>,
     /// Spares the hottest lookup a lock. Indexed by [`Global::index`].
     known_bindings: RefCell<Vec<Option<BindingInput>>>,
+    /// The answers of [`Self::image_of`], and how many packages there were then.
+    known_images: RefCell<(usize, FxHashMap<Module, Option<&'static Image>>)>,
     pub(crate) reads: Option<RefCell<Reads>>,
 }
 
@@ -36,6 +40,8 @@ struct Registry {
     root: OnceLock<RootInput>,
     /// Every package image that was ever added. A module of one that is gone again is merely unreachable.
     packages: RwLock<Vec<&'static Image>>,
+    package_count: AtomicUsize,
+    places: SharedPlaces,
 }
 
 pub(crate) type TableKey = (MethodTable, Family);
@@ -48,8 +54,6 @@ pub(crate) struct BindingInput {
     pub meaning: Meaning,
     #[returns(copy)]
     pub visibility: Visibility,
-    #[returns(copy)]
-    pub place: Option<(Anchor, Location)>,
 }
 
 #[salsa::input]
@@ -70,8 +74,8 @@ pub(crate) struct ModuleInput {
 pub(crate) struct MethodInput {
     pub def: MethodDef,
     pub body: Option<Arc<Body>>,
-    /// The last one is in force.
-    pub definitions: Vec<Definition>,
+    /// See [`crate::inferred_body`].
+    pub inferred_body: Option<Arc<Body>>,
 }
 
 #[salsa::input]
@@ -87,7 +91,8 @@ pub(crate) struct RootInput {
     pub images: Vec<&'static Image>,
     /// The tables that are not empty. Only calls of an unknown function read it.
     pub tables: FxHashSet<TableKey>,
-    pub shifts: Shifts,
+    /// Stands for all positions.
+    pub places: (),
     /// How many constants of the system image edits have replaced.
     #[returns(copy)]
     pub replaced_constants: u32,
@@ -116,11 +121,10 @@ impl World {
 
     fn register_binding(&self, db: &dyn Db, global: Global) -> BindingInput {
         let input = *self.shared.bindings.lock().entry(global).or_insert_with(|| {
-            let BindingState { meaning, visibility, place } = BindingState::initial(self, global);
-            BindingInput::builder(global, meaning, visibility, place)
+            let BindingState { meaning, visibility, .. } = BindingState::initial(self, global);
+            BindingInput::builder(global, meaning, visibility)
                 .durability(self.durability_in(global.module))
                 .global_durability(Durability::NEVER_CHANGE)
-                .place_durability(Durability::LOW)
                 .new(db)
         });
         let (mut known, index) = (self.known_bindings.borrow_mut(), global.index() as usize);
@@ -142,9 +146,12 @@ impl World {
     }
 
     pub(crate) fn method(&self, db: &dyn Db, method: Method) -> MethodInput {
-        *self.shared.methods.lock().entry(method).or_insert_with(|| {
-            MethodInput::new(db, MethodDef::new(types::sym!(""), Module::MAIN, 1, true), None, Vec::new())
-        })
+        *self
+            .shared
+            .methods
+            .lock()
+            .entry(method)
+            .or_insert_with(|| MethodInput::new(db, MethodDef::new(types::sym!(""), Module::MAIN, 1, true), None, None))
     }
 
     pub(crate) fn table(&self, db: &dyn Db, key: TableKey) -> TableInput {
@@ -156,7 +163,7 @@ impl World {
 
     pub(crate) fn root(&self, db: &dyn Db) -> RootInput {
         *self.shared.root.get_or_init(|| {
-            RootInput::builder(vec![Image::system()], FxHashSet::default(), Shifts::default(), 0)
+            RootInput::builder(vec![Image::system()], FxHashSet::default(), (), 0)
                 .replaced_constants_durability(Durability::HIGH)
                 .images_durability(Durability::HIGH)
                 .tables_durability(Durability::MEDIUM)
@@ -164,19 +171,31 @@ impl World {
         })
     }
 
+    pub(crate) fn places(&self) -> &SharedPlaces {
+        &self.shared.places
+    }
+
     pub(crate) fn register_image(&self, image: &'static Image) {
         let mut packages = self.shared.packages.write();
         if !packages.iter().any(|known| std::ptr::eq(*known, image)) {
             packages.push(image);
+            self.shared.package_count.store(packages.len(), Ordering::Release);
         }
     }
 
     /// The image that defines `module`.
     pub(crate) fn image_of(&self, module: Module) -> Option<&'static Image> {
-        let has_module = |image: &&'static Image| image.module(module).is_some();
-        Some(Image::system())
-            .filter(has_module)
-            .or_else(|| self.shared.packages.read().iter().copied().find(has_module))
+        let (count, known) = &mut *self.known_images.borrow_mut();
+        let present = self.shared.package_count.load(Ordering::Acquire);
+        if std::mem::replace(count, present) != present {
+            known.clear();
+        }
+        *known.entry(module).or_insert_with(|| {
+            let packages = self.shared.packages.read();
+            std::iter::once(Image::system())
+                .chain(packages.iter().copied())
+                .find(|image| image.module(module).is_some())
+        })
     }
 
     /// Whether the module's definitions come from an image. `Main` belongs to the user.

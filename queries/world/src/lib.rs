@@ -11,6 +11,7 @@ mod inputs;
 mod lookup;
 mod place;
 mod printing;
+mod quoted;
 mod reads;
 mod selection;
 mod table;
@@ -20,7 +21,7 @@ pub use binding::{
     initial_value, keeps_image_constants, meaning, module_max_methods, module_names, module_options, module_usings,
     resolve_global, visibility,
 };
-pub use code::{Definition, is_defined, method_body, method_def, method_location, method_source};
+pub use code::{Definition, inferred_body, is_defined, method_body, method_def, method_location, method_source};
 pub use edit::{Change, Edit, Subject, apply, rebuild};
 pub use family::Family;
 pub use inputs::{World, images};
@@ -28,7 +29,7 @@ pub use lookup::{
     DispatchError, Matches, NO_LIMIT, declared_instance, dispatch, dispatch_among, function_max_methods,
     intersecting_methods, invoke_target, match_method, method_matches, overwriting_rank, source_methods,
 };
-pub use place::{Anchor, Shift, Shifts, set_shifts};
+pub use place::{Anchor, Shift, set_shifts};
 pub use printing::{Printing, script_module};
 pub use reads::Reads;
 

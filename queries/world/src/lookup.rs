@@ -2,6 +2,8 @@
 
 use image::{DispatchKey, Image};
 use ir::{Instance, InstanceData, Method, MethodMatch, MethodTable, StaticParams};
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use types::{Ty, TypeName};
 
@@ -97,8 +99,13 @@ pub fn match_method(method: Method, signature: Ty) -> Option<MethodMatch> {
     Some(MethodMatch { instance, fully_covers: found.is_subtype })
 }
 
-/// The instance of a method on its declared signature.
+/// The instance of a method on its declared signature. It is remembered, since each check asks for all of them.
 pub fn declared_instance(method: Method) -> Instance {
+    static KNOWN: Mutex<FxHashMap<Method, Instance>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    *KNOWN.lock().entry(method).or_insert_with(|| find_declared_instance(method))
+}
+
+fn find_declared_instance(method: Method) -> Instance {
     covering_match(method, method.signature).map(|found| found.instance).unwrap_or_else(|| {
         let static_params = StaticParams::new(&method.signature.unionall_vars().collect::<Vec<_>>());
         Instance::intern(InstanceData { method, signature: method.signature, static_params })

@@ -32,6 +32,11 @@ impl World {
         world
     }
 
+    /// Whether top-level code runs against this world, as opposed to one that is only analysed.
+    pub(crate) fn is_running(&self) -> bool {
+        self.reads.is_some()
+    }
+
     pub fn take_reads(&self) -> Reads {
         self.reads.as_ref().map(RefCell::take).unwrap_or_default()
     }
@@ -39,6 +44,26 @@ impl World {
     /// Puts back what was taken, in place of what has been read since.
     pub fn restore_reads(&self, taken: Reads) {
         self.record(|reads| *reads = taken);
+    }
+
+    /// Gives what `action` read, which stays on record too.
+    pub fn with_own_reads<T>(&self, action: impl FnOnce() -> T) -> (T, Reads) {
+        let before = self.take_reads();
+        let (result, own) = (action(), self.take_reads());
+        self.restore_reads(before);
+        self.repeat_reads(&own);
+        (result, own)
+    }
+
+    /// Records again what was read earlier, after all that has been read since.
+    pub fn repeat_reads(&self, earlier: &Reads) {
+        self.record(|reads| {
+            earlier.bindings.iter().for_each(|(&global, &binding)| _ = reads.bindings.entry(global).or_insert(binding));
+            earlier.meanings.iter().for_each(|(&global, &meaning)| _ = reads.meanings.entry(global).or_insert(meaning));
+            reads.calls.extend(&earlier.calls);
+            reads.methods.extend(&earlier.methods);
+            reads.is_reflective |= earlier.is_reflective;
+        });
     }
 
     #[inline]

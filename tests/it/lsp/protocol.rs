@@ -39,6 +39,31 @@ fn diagnostics_are_pulled_where_the_client_prefers() {
 }
 
 #[test]
+fn closed_files_are_pulled_too_once_the_client_asks_for_the_workspace() {
+    let pulling =
+        json!({ "textDocument": { "diagnostic": {} }, "workspace": { "diagnostics": { "refreshSupport": true } } });
+    let (_folder, mut editor) = shop_with(pulling);
+    editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri(SUMS) } }));
+    editor.replace(MAIN, "price::", "cost::");
+    let uri = editor.uri(SUMS);
+    let await_pushed = |editor: &mut Editor, count| {
+        while editor.published.get(&uri).is_none_or(|latest| list(&latest["diagnostics"]).len() != count) {
+            editor.receive();
+        }
+    };
+    await_pushed(&mut editor, 1);
+    let report = editor.ask("workspace/diagnostic", json!({ "previousResultIds": [] }));
+    let [item] = list(&report["items"]) else { panic!("{report}") };
+    assert_eq!((text(&item["uri"]), summaries(list(&item["items"]))), (&*uri, vec!["1:20-30 no-field".to_owned()]));
+    await_pushed(&mut editor, 0);
+
+    let previous = json!({ "previousResultIds": [{ "uri": uri, "value": item["resultId"] }] });
+    assert_eq!(editor.ask("workspace/diagnostic", previous.clone())["items"][0]["kind"], "unchanged");
+    editor.replace(MAIN, "cost::", "price::");
+    assert_eq!(editor.ask("workspace/diagnostic", previous)["items"][0]["items"], json!([]));
+}
+
+#[test]
 fn columns_count_in_the_agreed_encoding() {
     for (encodings, expected) in
         [(json!(["utf-16"]), "16:38-44 undefined-name"), (json!(["utf-16", "utf-8"]), "16:41-47 undefined-name")]
@@ -158,6 +183,25 @@ fn a_waiting_request_is_cancelled() {
         editor.finish(ids[99].clone()).err()
     });
     assert_eq!(refusals.next().map(|refusal| refusal.code), Some(-32800));
+}
+
+#[test]
+fn a_running_request_is_cancelled_and_the_next_gets_its_answer() {
+    let (_folder, mut editor) = shop_with(json!({ "window": { "workDoneProgress": true } }));
+    editor.diagnostics(SUMS);
+    // So many new methods are checked with a progress report, which tells that the work has begun.
+    let methods = (0..20).map(|n| format!("f{n}(x::Vector{{NTuple{{{n}, Int}}}}) = (println(sort(x), Set(x)); nam)\n"));
+    editor.received.clear();
+    editor.edit(SUMS, 0..0, &methods.collect::<String>());
+    let params = json!({ "textDocument": { "uri": editor.uri(SUMS) } });
+    let id = editor.begin("textDocument/diagnostic", params.clone());
+    while !editor.received.iter().any(|(_, params)| params["value"]["kind"] == "report") {
+        editor.receive();
+    }
+    editor.notify("$/cancelRequest", json!({ "id": id }));
+    assert_eq!(editor.finish(id).unwrap_err().code, -32800);
+    let found = summaries(list(&editor.ask("textDocument/diagnostic", params)["items"]));
+    assert!(found.len() == 20 && found.iter().all(|found| found.ends_with("undefined-name")), "{found:?}");
 }
 
 #[test]

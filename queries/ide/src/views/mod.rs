@@ -125,7 +125,7 @@ impl Analysis<'_> {
     /// A generated body has no source map of its own.
     fn source_map_of(self, frame: &Inference) -> Option<triomphe::Arc<ir::SourceMap>> {
         let method = frame.specialization.instance.method;
-        let is_written = world::method_body(self.db(), method).is_some_and(|body| *body == frame.body);
+        let is_written = world::inferred_body(self.db(), method).is_some_and(|body| *body == frame.body);
         world::method_source(self.db(), method).filter(|_| is_written)
     }
 }

@@ -11,7 +11,7 @@ use triomphe::Arc;
 use super::{Listing, Stability};
 use crate::analysis::{declared_frame, distinct};
 use crate::outline::signature_of;
-use crate::reach::{Reach, callees};
+use crate::reach::{Calls, Reach, callees};
 use crate::{Analysis, Cache};
 
 /// What is added to the text of a definition.
@@ -33,7 +33,8 @@ impl Analysis<'_> {
         let line_of = |offset: TextSize| 1 + text[..offset.into()].matches('\n').count() as u32;
         let lines = line_of(range.start())..=line_of(range.end());
         let is_inside = |other: Location| other.file == place.file && lines.contains(&other.line);
-        let reach = Reach::from_callers(self.db(), std::iter::once(frame.clone())).focus(frame.clone());
+        let reach =
+            Reach::from_callers(self.db(), std::iter::once(frame.clone()), &mut Calls::default()).focus(frame.clone());
         let frames = self.frames_inside(frame, &reach, &is_inside);
 
         let mut annotations = Annotations::default();

@@ -12,7 +12,7 @@ pub(crate) type FactList = SmallVec<[Fact; 6]>;
 
 pub(super) fn code_of(db: &dyn Db, def: &MethodDef, instance: Instance) -> Option<Arc<Body>> {
     let generated = def.generator.and_then(|_| interp::generated_body(db, instance).clone());
-    generated.or_else(|| world::method_body(db, instance.method).cloned())
+    generated.or_else(|| world::inferred_body(db, instance.method).cloned())
 }
 
 /// A fact for each element of a signature. The last may be a `Vararg`.

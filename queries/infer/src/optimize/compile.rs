@@ -24,21 +24,17 @@ pub fn compile(db: &dyn Db, roots: &[Specialization]) -> Compiled {
     let mut visited = 0;
     while let Some(&specialization) = walk.reached.get(visited) {
         visited += 1;
-        let key = Key::new(db, specialization);
-        walk.frame(settled_frame(db, key));
-        if specialization.arguments.is_none() {
-            queries.push(specialization);
-            if let Some(optimized) = optimized(db, key) {
-                instances.insert(specialization.instance);
-                instances.extend(&optimized.private);
-                optimized.discovered.iter().for_each(|info| walk.call(info, specialization.table));
-            }
-        }
-        while let Some(private) = walk.private.pop() {
-            walk.frame(private);
-        }
+        walk.visit(db, specialization, &mut instances);
+        queries.extend(specialization.arguments.is_none().then_some(specialization));
     }
     Compiled { queries, instances }
+}
+
+/// One step of [`compile`]: the specializations that this one leads to, and what it adds to [`Compiled::instances`].
+pub fn compile_one(db: &dyn Db, specialization: Specialization) -> (Vec<Specialization>, Vec<Instance>) {
+    let (mut walk, mut instances) = (Walk::default(), Vec::new());
+    walk.visit(db, specialization, &mut instances);
+    (walk.reached, instances)
 }
 
 #[derive(Default)]
@@ -50,6 +46,20 @@ struct Walk<'db> {
 }
 
 impl<'db> Walk<'db> {
+    fn visit(&mut self, db: &'db dyn Db, specialization: Specialization, instances: &mut impl Extend<Instance>) {
+        let key = Key::new(db, specialization);
+        self.frame(settled_frame(db, key));
+        if specialization.arguments.is_none()
+            && let Some(optimized) = optimized(db, key)
+        {
+            instances.extend(optimized.private.iter().copied().chain([specialization.instance]));
+            optimized.discovered.iter().for_each(|info| self.call(info, specialization.table));
+        }
+        while let Some(private) = self.private.pop() {
+            self.frame(private);
+        }
+    }
+
     fn reach(&mut self, specialization: Specialization) {
         if self.seen.insert(specialization) {
             self.reached.push(specialization);

@@ -15,7 +15,7 @@ use opt::{Motive, Refinement};
 use triomphe::Arc;
 use types::Ty;
 
-pub use self::compile::{Compiled, compile};
+pub use self::compile::{Compiled, compile, compile_one};
 use self::pipeline::Optimized;
 use crate::queries::{Key, infer_frame, settled_frame};
 use crate::{Db, Evaluator};

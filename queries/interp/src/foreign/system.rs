@@ -1,6 +1,5 @@
 //! The operating system as the sandbox shows it: clocks, `errno`, and a private copy of the environment.
 
-use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime};
@@ -15,8 +14,6 @@ const NO_BUFFER_SPACE: i64 = -105;
 
 #[derive(Default)]
 pub(super) struct Errno(pub i32);
-
-struct Environment(BTreeMap<Vec<u8>, Vec<u8>>);
 
 #[derive(Default)]
 struct Entropy(u64);
@@ -53,12 +50,12 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
 
         "getenv" => |cx, args| {
             let name = cx.heap.c_string(args.word(0)?)?;
-            cx.heap.extension::<Environment>().0.get(&name).cloned().map_or(word(0u64), |value| c_string(cx, &value))
+            cx.heap.environment().get(&name).cloned().map_or(word(0u64), |value| c_string(cx, &value))
         },
         "setenv" => |cx, args| {
             let (name, value) = (cx.heap.c_string(args.word(0)?)?, cx.heap.c_string(args.word(1)?)?);
             cx.heap.charge(name.len() + value.len())?;
-            let variables = &mut cx.heap.extension::<Environment>().0;
+            let variables = cx.heap.environment_mut();
             if args.word(2)? != 0 || !variables.contains_key(&name) {
                 variables.insert(name, value);
             }
@@ -66,11 +63,11 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         },
         "unsetenv" => |cx, args| {
             let name = cx.heap.c_string(args.word(0)?)?;
-            cx.heap.extension::<Environment>().0.remove(&name);
+            cx.heap.environment_mut().remove(&name);
             int(0)
         },
         "jl_environ" => |cx, args| {
-            let entry = cx.heap.extension::<Environment>().0.iter().nth(args.size(0)?);
+            let entry = cx.heap.environment().iter().nth(args.size(0)?);
             Ok(entry.map_or(Value::NOTHING, |(name, value)| Value::string([name, &b"="[..], value].concat())))
         },
         "uv_os_homedir" => |cx, args| path(cx, args, std::env::home_dir()),
@@ -91,12 +88,6 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         "jl_test_cpu_feature" | "jl_flush_cstdio" | "jl_is_file_tracked" | "jl_maxrss" => |_, _| int(0),
         _ => return None,
     })
-}
-
-impl Default for Environment {
-    fn default() -> Self {
-        Self(std::env::vars_os().map(|(name, value)| (name.into_encoded_bytes(), value.into_encoded_bytes())).collect())
-    }
 }
 
 /// The bytes of `jl_options`: those of a Julia that was started without any.

@@ -53,7 +53,8 @@ impl Heap {
 
     /// For a variable that code which did not run may have assigned. Reading it is then unsupported.
     pub fn forget_global(&mut self, owner: GlobalRef) {
-        self.globals.touch(owner, || State::Unknown).state = State::Unknown;
+        let variable = self.globals.touch(owner, || State::Unknown);
+        (variable.state, variable.is_written) = (State::Unknown, true);
     }
 }
 

@@ -8,6 +8,7 @@ mod objects;
 mod pointers;
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -35,6 +36,8 @@ pub struct Heap {
     copies: FxHashMap<usize, (Value, Contents, Era)>,
     objects_made: u64,
     globals: globals::Globals,
+    /// Read from the process when it is first needed.
+    environment: (Option<Environment>, Era),
     pointers: pointers::Pointers,
     pub(crate) allowance: Allowance,
     /// Counts the reads and writes of anything that can change, so a call that leaves it alone is pure.
@@ -62,6 +65,7 @@ pub(crate) struct Files {
     load_path: Option<Vec<PathBuf>>,
 }
 
+type Environment = BTreeMap<Vec<u8>, Vec<u8>>;
 type Sink = Box<dyn FnMut(Stream, &[u8]) + Send>;
 type Observer = Box<dyn FnMut(Observation<'_>) + Send>;
 
@@ -86,6 +90,8 @@ pub enum Cell {
     Objects(u32),
     /// One of those, by its address, once this heap has written to it.
     Copy(usize),
+    /// All environment variables.
+    Environment,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -121,6 +127,7 @@ impl Heap {
             copies: FxHashMap::default(),
             objects_made: 0,
             globals: globals::Globals::default(),
+            environment: Default::default(),
             pointers: pointers::Pointers::default(),
             allowance: Allowance::new(Limits::ANALYSIS),
             uses_of_state: Default::default(),
@@ -150,6 +157,7 @@ impl Heap {
         match cell {
             Cell::Global(owner) => self.globals.restart(owner),
             Cell::Copy(address) => _ = self.copies.remove(&address),
+            Cell::Environment => self.environment.0 = None,
             Cell::Objects(_) => {}
         }
     }
@@ -251,9 +259,10 @@ impl Heap {
         };
         note(&mut self.outside);
         touched.iter().for_each(|era| self.earlier.get_mut(era).into_iter().for_each(&mut note));
-        for (&address, (.., uses)) in &mut self.copies {
-            accesses.reads.extend(uses.is_read.take().then_some(Cell::Copy(address)));
-            accesses.writes.extend(std::mem::take(&mut uses.is_written).then_some(Cell::Copy(address)));
+        let copies = self.copies.iter_mut().map(|(&address, (.., uses))| (Cell::Copy(address), uses));
+        for (cell, uses) in copies.chain([(Cell::Environment, &mut self.environment.1)]) {
+            accesses.reads.extend(uses.is_read.take().then_some(cell));
+            accesses.writes.extend(std::mem::take(&mut uses.is_written).then_some(cell));
         }
         accesses
     }
@@ -275,6 +284,16 @@ impl Heap {
         let tag = tag.map(|tag| format!("{tag}#")).unwrap_or_default();
         let prefix = prefix.map(|prefix| format!("{prefix}#")).unwrap_or_default();
         Symbol::new(&format!("##{tag}{prefix}{count}"))
+    }
+
+    pub(crate) fn environment(&mut self) -> &Environment {
+        self.environment.1.is_read.set(true);
+        self.environment.0.get_or_insert_with(process_environment)
+    }
+
+    pub(crate) fn environment_mut(&mut self) -> &mut Environment {
+        self.environment.1.is_written = true;
+        self.environment.0.get_or_insert_with(process_environment)
     }
 
     /// The state that a foreign library keeps between calls.
@@ -339,6 +358,10 @@ impl Allowance {
         self.left = Self::INSTALMENT;
         Ok(())
     }
+}
+
+fn process_environment() -> Environment {
+    std::env::vars_os().map(|(name, value)| (name.into_encoded_bytes(), value.into_encoded_bytes())).collect()
 }
 
 /// The owner of objects that may not be written at all.

@@ -15,8 +15,8 @@ use crate::{Db, Heap, Limits, Machine, Outcome, Step, Stop};
 pub trait Host {
     fn parts(&mut self) -> (&dyn Db, &mut Heap);
 
-    /// A host inside a query has none, since a hit records no reads.
-    fn memo(&mut self) -> Option<&mut Memo> {
+    /// Only a host whose world records its reads can have one.
+    fn memo(&mut self) -> Option<(&dyn Db, &mut Memo)> {
         None
     }
 
@@ -91,18 +91,20 @@ impl<'a> Expander<'a> {
     /// expansion. `None` for the few that evaluate code or make objects with state, which need the host's.
     fn expand_in_own_heap(&mut self, function: &Value, call: &MacroCall<'_>, prefix: Symbol) -> Option<Ast> {
         let key = Key::new(function, call.module, source_of(call), call.arguments);
-        if let Some(earlier) = key.as_ref().and_then(|key| self.host.memo()?.get(key)) {
+        if let Some(earlier) = key.as_ref().zip(self.host.memo()).and_then(|(key, (db, memo))| memo.get(db, key)) {
             return Some(earlier);
         }
         let mut heap = Heap::new();
         heap.set_gensym_prefix(prefix);
         heap.set_inferring(false);
         let (mut origins, mut machine) = start(function, call, &mut heap);
-        let Step::Done(Ok(result)) = machine.run(self.host.parts().0, &mut heap) else { return None };
+        let (db, _) = self.host.parts();
+        let (step, reads) = db.world().with_own_reads(|| machine.run(db, &mut heap));
+        let Step::Done(Ok(result)) = step else { return None };
         let ast = origins.ast(&result, &heap).ok().filter(|ast| !holds_state(ast))?;
         let (_, gensyms) = heap.replace_gensyms((None, 0));
-        if let (Some(key), Some(memo), 0) = (key, self.host.memo(), gensyms) {
-            memo.insert(key, &ast, machine.steps_taken());
+        if let (Some(key), Some((db, memo)), 0) = (key, self.host.memo(), gensyms) {
+            memo.insert(db, key, &ast, reads, machine.steps_taken());
         }
         Some(ast)
     }

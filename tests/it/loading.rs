@@ -135,7 +135,7 @@ fn what_could_not_be_evaluated_is_unknown_and_not_undefined() {
         source,
         &["TEXT", "f", "absent"],
         expect![[r#"
-            main.jl:1: NotAnalysed: the sandbox does not support processes, sockets or timers
+            main.jl:1: NotAnalysed: the sandbox does not support processes or sockets
             main.jl:3: NotAnalysed: the sandbox does not support reading `TEXT`, whose value is not known
             TEXT is Unknown
             f is Unknown

@@ -68,7 +68,7 @@ fn files_outside_the_project_are_not_read() {
 fn processes_are_not_started() {
     check_contained(
         r#"run(Cmd(["touch", joinpath(@__DIR__, "new.txt")]))"#,
-        expect!["the sandbox does not support the C function `jl_global_event_loop`"],
+        expect!["the sandbox does not support the C function `jl_spawn`"],
     );
     check_contained(
         r#"ccall(:system, Cint, (Cstring,), "touch " * joinpath(@__DIR__, "new.txt"))"#,

@@ -133,10 +133,8 @@ impl Hygiene {
                 let id = naming::mix(self.seed, self.scopes);
                 self.layers.push(Layer { module: *module, id, names: FxHashMap::default() });
                 // A result that is nothing but a method extends a global function of the macro's module.
-                let is_method = inner.is(Head::Function)
-                    || matches!(inner.parts(), Some((Head::Assign, [target, _])) if is_signature(target));
                 let collect = |place, names: &mut Names| {
-                    if !is_method {
+                    if !is_method(inner) {
                         assigned(inner, place, names);
                     }
                 };
@@ -346,6 +344,10 @@ fn unescaped(ast: &Ast) -> Ast {
     deeper(|| ast.with_args(ast.args().iter().map(unescaped).collect::<Vec<_>>()))
 }
 
+fn is_method(ast: &Ast) -> bool {
+    ast.is(Head::Function) || matches!(ast.parts(), Some((Head::Assign, [target, _])) if is_signature(target))
+}
+
 /// Whether assigning to `ast` defines a method.
 pub(crate) fn is_signature(ast: &Ast) -> bool {
     match without_scopes(ast).parts() {
@@ -368,9 +370,11 @@ fn assigned(ast: &Ast, place: Place, names: &mut Names) {
     let Some((head, args)) = ast.parts().filter(|_| place.layers > 0) else { return };
     deeper(|| match (head, args) {
         (Head::Inert | Head::Quote | Head::Arrow | Head::Struct | Head::Macro | Head::Toplevel | Head::Module, _) => {}
-        (Head::Function, [signature, ..]) => function_name(signature, Meaning::Renamed, place, names),
-        (Head::Assign, [signature, _]) if is_signature(signature) => {
-            function_name(signature, Meaning::Renamed, place, names);
+        // A method binds its name only in the macro that wrote both: the escaped one in `@kwdef`'s stays global.
+        (_, [signature, ..]) if is_method(ast) => {
+            let mut named = Names::new();
+            function_name(signature, Meaning::Renamed, place, &mut named);
+            names.extend(named.into_iter().filter(|&(layer, ..)| place.hidden == 0 && layer + 1 == place.layers));
         }
         (Head::Assign, [target, value]) => {
             targets(target, place, names);

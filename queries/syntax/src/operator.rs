@@ -72,7 +72,6 @@ pub(crate) struct Operator {
     pub role: Role,
     pub precedence: Precedence,
     pub dotted: bool,
-    pub suffixed: bool,
 }
 
 impl Operator {
@@ -91,7 +90,7 @@ impl Operator {
             && &rest[..length] != "..";
         let suffix = if takes_suffix { suffix_length(&rest[length..]) } else { 0 };
         let role = if suffix > 0 { Role::Plain } else { role };
-        Some((Operator { role, precedence, dotted, suffixed: suffix > 0 }, usize::from(dotted) + length + suffix))
+        Some((Operator { role, precedence, dotted }, usize::from(dotted) + length + suffix))
     }
 
     fn named(name: &str) -> Option<Operator> {

@@ -132,3 +132,17 @@ macro unspecialized()
     end
 end
 println((@unspecialized)(1, 2))
+
+macro getter(name)
+    quote $(esc(name))() = 1 end
+end
+macro with_inner_definitions()
+    quote
+        @getter from_inner
+        Base.@kwdef struct Settings
+            level = 1
+        end
+    end
+end
+@with_inner_definitions
+println((from_inner(), Settings(level = 2).level))

@@ -37,3 +37,13 @@ println(totals)
 using Base.ScopedValues
 const level = ScopedValue(0)
 println(with(() -> (level[], fetch(@async level[])), level => 1), " ", level[])
+
+once = Timer(0.01)
+wait(once)
+ticks = Channel{Int}(10)
+repeating = Timer(_ -> put!(ticks, 1), 0; interval = 0.01)
+println(sum(take!(ticks) for _ in 1:3), " ", isopen(once), " ", isopen(repeating))
+close(repeating)
+cancelled = Timer(_ -> println("too late"), 60)
+close(cancelled)
+println(isopen(repeating), " ", try wait(cancelled) catch error; typeof(error) end)

@@ -53,7 +53,6 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         | "jl_set_task_threadpoolid"
         | "jl_threadpoolid"
         | "jl_get_task_threadpoolid" => |_, _| int(1),
-        "jl_uv_associate_julia_struct" => |_, _| Err(Stop::unsupported("processes, sockets or timers")),
         "jl_exit" => |cx, args| {
             cx.heap.exit_status = Some(args.int(0)? as i32);
             Err(Stop::unsupported("`exit`"))

@@ -120,7 +120,9 @@ impl Executor<'_> {
             ("jl_method_table_disable", [.., method]) if let Some(method) = foreign::method_of(self.heap, method) => {
                 return request(Request::DeleteMethod(method));
             }
-            _ => return Err(Stop::unsupported(format!("the C function `{name}`"))),
+            _ => self
+                .timer_call(name, arguments)?
+                .ok_or_else(|| Stop::unsupported(format!("the C function `{name}`")))?,
         };
         Ok(Flow::Value(value))
     }

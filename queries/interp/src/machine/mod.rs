@@ -19,6 +19,7 @@ mod replay;
 mod stack;
 mod statements;
 mod tasks;
+mod timers;
 
 use std::cell::RefCell;
 
@@ -168,6 +169,7 @@ pub(crate) struct Runtime {
     stack: Stack,
     cache: Cache,
     tasks: Tasks,
+    timers: timers::Timers,
     ages: Ages,
     /// Each object, and the function to call on it.
     finalizers: Vec<(Value, Value)>,
@@ -188,7 +190,7 @@ impl Runtime {
 
     pub fn recycle(mut self: Box<Self>) {
         self.stack.clear();
-        (self.tasks, self.ages, self.finalizers) = Default::default();
+        (self.tasks, self.timers, self.ages, self.finalizers) = Default::default();
         // A thread that is ending has no use for it.
         _ = SPARE_RUNTIMES.try_with(|spare| spare.borrow_mut().push(self));
     }

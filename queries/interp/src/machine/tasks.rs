@@ -34,6 +34,15 @@ impl Tasks {
     pub fn are_waiting(&self) -> bool {
         !self.waiting.is_empty()
     }
+
+    pub fn wake_after(&mut self, duration: Duration, task: Value) {
+        let waking = self.clock.saturating_add(duration);
+        self.sleeping.insert(self.sleeping.partition_point(|(other, _)| *other > waking), (waking, task));
+    }
+
+    pub fn forget_sleeper(&mut self, task: &Value) {
+        self.sleeping.retain(|(_, sleeper)| !sleeper.egal(task));
+    }
 }
 
 fn key(task: &Value) -> usize {
@@ -106,9 +115,7 @@ impl Executor<'_> {
     pub(super) fn sleep(&mut self, seconds: f64) -> Progress {
         let invalid = || builtins::errors::argument(format!("cannot sleep for {seconds} seconds"));
         let (duration, task) = (Duration::try_from_secs_f64(seconds).map_err(|_| invalid())?, self.current_task());
-        let Tasks { sleeping, clock, .. } = &mut self.runtime.tasks;
-        let waking = clock.saturating_add(duration);
-        sleeping.insert(sleeping.partition_point(|(other, _)| *other > waking), (waking, task));
+        self.runtime.tasks.wake_after(duration, task);
         self.call_with([Self::base_function("wait")?])
     }
 

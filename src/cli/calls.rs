@@ -75,8 +75,7 @@ impl Unanswered {
 /// Runs `work`, and makes a panic in it cost only this answer.
 pub fn contain<T>(work: impl FnOnce() -> Result<T, Unanswered>) -> Result<T, Unanswered> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        let error = format!("internal error in Julienne: {}", message.unwrap_or("a query that this call needs failed"));
+        let error = format!("internal error in Julienne: {}", infer::panic_message(&*panic));
         Err(Unanswered { error, status: Status::Failed })
     })
 }

@@ -148,13 +148,12 @@ pub fn convert(found: &Diagnostic, places: &Places) -> Value {
     };
     let steps =
         found.trace.iter().map(|step| json!({ "location": places.location(step.location), "message": step.call }));
-    let lines: Vec<&str> = std::iter::once(&found.message).chain(&found.notes).map(String::as_str).collect();
     json!({
         "range": places.range(found.location),
         "severity": severity,
         "code": found.code.name(),
         "source": "julienne",
-        "message": lines.join("\n"),
+        "message": found.full_text(),
         "relatedInformation": steps.collect::<Value>(),
     })
 }

@@ -95,6 +95,72 @@ fn an_edit_changes_the_reports_in_a_method_that_it_did_not_touch() {
     assert_eq!(places(&session.check()), marks(broken));
 }
 
+#[test]
+fn what_many_places_trust_is_an_invariant_unless_a_call_is_given() {
+    let text = "
+        struct Job
+            name::Union{Nothing, String}
+        end
+        loud(job::Job) = uppercase(job.name)
+        quiet(job::Job) = lowercase(job.name)";
+    let lines = |text: &str| places(&report(text, false, 1)).into_iter().map(|(line, _)| line).collect::<Vec<_>>();
+    assert_eq!(lines(text), [5, 6]);
+    let trusting = format!("{text}\nsize_of(job::Job) = length(job.name)");
+    assert_eq!(lines(&trusting), [0; 0]);
+    assert_eq!(lines(&format!("{trusting}\n#= roots\nquiet(::Job)\n=#")), [6]);
+}
+
+#[test]
+fn a_method_that_could_not_be_loaded_is_not_missed() {
+    let text = "
+        const Width = ccall((:is_wide, \"libelsewhere\"), Bool, ()) ? Int64 : Int32  # expect: not-analysed
+        scale(text::String) = text
+        scale(n::Width) = n  # expect: not-analysed
+        unit() = scale(1)";
+    assert_eq!(places(&report(text, false, 1)), marks(text));
+}
+
+/// Panics on starting to infer any call whose signature has this text, as a fault of ours would.
+struct Saboteur(&'static str);
+
+impl<S: tracing::Subscriber> tracing_subscriber::Layer<S> for Saboteur {
+    fn on_new_span(
+        &self,
+        span: &tracing::span::Attributes<'_>,
+        _: &tracing::Id,
+        _: tracing_subscriber::layer::Context<'_, S>,
+    ) {
+        if span.metadata().name() == "infer" {
+            assert!(!span.values().to_string().contains(self.0), "a planted fault");
+        }
+    }
+}
+
+#[test]
+fn an_internal_failure_costs_one_method() {
+    use tracing_subscriber::layer::SubscriberExt;
+    let text = "
+        fragile(n::Int) = n > 0 ? partner(n - 1) : n + typo_a  # expect: not-analysed
+        partner(n::Int) = fragile(n) + typo_b  # expect: undefined-name
+        caller(n::Int) = (fragile(n); n.value)  # expect: no-field
+        struct Brittle end
+        through_base(all::Vector{Brittle}) = reverse(all)  # expect: not-analysed
+        above(all::Vector{Brittle}) = (through_base(all); all.first)  # expect: no-field";
+    // Without a fault first, so that no other test's thread is the one to register the spans as unwanted.
+    assert!(report(text, false, 1).diagnostics.iter().all(|found| found.code != Code::NotAnalysed));
+    let sabotaged = |threads| {
+        let subscriber = tracing_subscriber::registry().with(Saboteur("fragile")).with(Saboteur("typeof(reverse), "));
+        tracing::subscriber::with_default(subscriber, || report(text, false, threads))
+    };
+    let alone = sabotaged(1);
+    assert_eq!(places(&alone), marks(text));
+    expect![[r#"
+        an internal error of Julienne stopped the analysis of this code
+        a planted fault"#]]
+    .assert_eq(&alone.diagnostics[0].full_text());
+    (2..6).for_each(|threads| assert_eq!(sabotaged(threads), alone));
+}
+
 /// A folder in which to run the command.
 struct Project(tempfile::TempDir);
 
@@ -240,4 +306,35 @@ fn a_baseline_hides_old_reports_wherever_they_move() {
     "#]]
     .assert_eq(&project.check(&["--baseline", "known.jsonl", "--format", "short"]));
     assert!(project.check(&["--baseline", "a.jl", "--write-baseline"]).contains("refusing to overwrite"));
+}
+
+#[test]
+fn a_baseline_survives_another_normal_form_of_unicode() {
+    let project = Project::new(&[("a.jl", "old() = \"caf\u{e9}\" * missing_name\n")]);
+    project.check(&["--baseline", "known.jsonl", "--write-baseline"]);
+    project.write("a.jl", "old() = \"cafe\u{301}\" * missing_name\n");
+    assert!(project.check(&["--baseline", "known.jsonl"]).starts_with("0 errors"));
+}
+
+#[test]
+fn a_package_may_rely_on_main_and_share_its_name_with_one_in_the_image() {
+    let source = "\
+module LinearAlgebra
+kernel() = Main.Notebook.kernel
+Base.:*(a::Matrix{Float64}, b::AbstractMatrix) = a
+square(a::Matrix{Float64}) = a * a
+end";
+    let settings = "name = \"LinearAlgebra\"\nuuid = \"37e2e46d-f89d-539d-b4ee-838fcccc9c8e\"";
+    let project = Project::new(&[("Project.toml", settings), ("src/LinearAlgebra.jl", source)]);
+    assert_eq!(project.check(&[]), "0 errors, 0 warnings in 3 methods of 1 file\nstatus 0\n");
+}
+
+#[test]
+fn a_large_package_gives_the_same_bytes_on_any_number_of_threads() {
+    image::Image::load(&image::Options::default()).unwrap();
+    let package = image::Image::stdlib_sources().join("SparseArrays");
+    let check = |threads| Project::new(&[]).check(&[package.to_str().unwrap(), "--hints", "--threads", threads]);
+    let alone = check("1");
+    assert!(alone.contains("`Tv` is not defined"));
+    assert!(check("4") == alone);
 }

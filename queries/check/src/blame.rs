@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 
 use infer::Db;
-use ir::{Callee, Fact, Inference, Instance, Specialization, Target};
+use ir::{Callee, Fact, Inference, Instance, Specialization};
 use rustc_hash::FxHashSet;
 use types::{Ty, TypeName};
 
+use crate::Code;
 use crate::fault::{self, Fault};
 use crate::paths::caught_statements;
-use crate::sites::{Home, Site, home, is_users, mentions, operand_facts, reachable, sites};
+use crate::sites::{Home, Site, has_in_union, home, is_users, mentions, operand_facts, reachable, sites};
 use crate::survey::Key;
 
 /// How many frames one search may look at.
@@ -62,9 +63,7 @@ impl Search<'_> {
     }
 
     fn callee(&mut self, caller: &Inference, site: Site<'_>, callee: &Callee, depth: usize) -> Option<Cause> {
-        let has_constants = matches!(callee.target, Target::ConstProp(_) | Target::Inline(_));
-        let sharper = if has_constants { None } else { site.with_constants(self.db, callee, caller) };
-        let frame = sharper.map(Home::Query).or_else(|| home(callee, caller))?.inference(self.db);
+        let frame = site.sharpest_frame(self.db, callee, caller)?;
         if depth > MAX_DEPTH || self.visited.len() > MAX_FRAMES || !self.visited.insert(frame.specialization) {
             return None;
         }
@@ -87,6 +86,17 @@ impl Search<'_> {
             }
         }
         let (at, mut cause) = found?;
+        // To call a function that does nothing but throw is as deliberate as to throw.
+        let only_throws = || frame.body.stmts.values().all(|stmt| stmt.op.jump_target().is_none());
+        if depth == 0
+            && fault::of_library_throw(frame, at).is_some_and(|fault| fault.code() == Code::Bounds)
+            && only_throws()
+        {
+            return None;
+        }
+        if matches!(cause.fault, Fault::UnknownKeyword { signature, .. } if !fault::names_keywords(signature)) {
+            return None;
+        }
         let is_incidental = matches!(cause.fault, Fault::Bounds(..)) || !is_callers_fault;
         cause.descent.insert(0, Descent { instance: callee.instance, at: at as u32 });
         (!(is_incidental && has_other_end)).then_some(cause)
@@ -138,7 +148,7 @@ fn search_contents(db: &dyn Db, entry: &Inference) -> Option<Cause> {
             let mut fault = non_boolean_result(frame, at, given);
             for site in sites(frame, at) {
                 let signature = site.split.signature;
-                let is_given = site.members().all(|(_, member)| is_content(member));
+                let is_given = site.members().all(|(_, member)| given.iter().any(|&ty| has_in_union(ty, member)));
                 if !signature.is_dispatch_tuple() || site.is_arm && !(site.is_direct && is_given) {
                     continue;
                 }

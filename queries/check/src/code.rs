@@ -60,6 +60,7 @@ codes! {
     Bounds = "bounds", "An index is past the end of a value of known length.";
     TypeAssert = "type-assert", "A value does not have the type that is required of it.";
     NotAnalysed = "not-analysed", "Julienne could not analyse this code, which may well be right.";
+    UnknownCode = "unknown-code", "A suppression comment names a code that does not exist.";
     DynamicDispatch = "dynamic-dispatch", "A call's method is chosen at run time.";
     BoxedCapture = "boxed-capture", "A captured variable is kept in a `Core.Box`, so its type is unknown.";
     UntypedGlobal = "untyped-global", "A function reads a global that is neither `const` nor typed.";

@@ -35,6 +35,11 @@ pub struct Fix {
 }
 
 impl Diagnostic {
+    /// The message, and under it the notes.
+    pub fn full_text(&self) -> String {
+        std::iter::once(&self.message).chain(&self.notes).map(String::as_str).collect::<Vec<_>>().join("\n")
+    }
+
     pub(crate) fn new(code: Code, severity: Severity, message: String, location: Location) -> Self {
         Self { code, severity, message, location, notes: Vec::new(), trace: Vec::new(), fix: None }
     }

@@ -6,7 +6,7 @@ use types::{GlobalRef, Module, Symbol, Ty, TypeName};
 use world::{BindingKind, Printing, Visibility};
 
 use crate::fault::Fault;
-use crate::sites::positional;
+use crate::sites::{keywords_of, positional};
 use crate::{Diagnostic, Fix};
 
 const MAX_CANDIDATES: usize = 3;
@@ -78,7 +78,7 @@ impl Explainer<'_> {
                     Some(&called)
                         if note.is_none()
                             && !types::subtype(called, Ty::FUNCTION)
-                            && called.name() != Some(TypeName::TYPE) =>
+                            && called.unwrap_unionall().name() != Some(TypeName::TYPE) =>
                     {
                         format!("a value of type `{}` cannot be called", self.show(called))
                     }
@@ -247,13 +247,6 @@ fn written_name(name: Symbol) -> Option<&'static str> {
         .filter(|name| name.starts_with(|first: char| !first.is_ascii_digit()))
 }
 
-fn keywords_of(signature: Ty) -> Option<Ty> {
-    match signature.unwrap_unionall().params() {
-        [Ty::KWCALL, keywords, _, ..] => Some(keywords.unwrap_unionall()),
-        _ => None,
-    }
-}
-
 fn quoted(names: &[Symbol]) -> String {
     names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
@@ -269,7 +262,7 @@ fn distance(wrong: Symbol, right: Symbol) -> Option<usize> {
     (edits <= allowed).then_some(edits)
 }
 
-fn closest(wrong: Symbol, candidates: impl Iterator<Item = Symbol>) -> Option<Symbol> {
+pub(crate) fn closest(wrong: Symbol, candidates: impl Iterator<Item = Symbol>) -> Option<Symbol> {
     candidates
         .filter_map(|name| Some((distance(wrong, name)?, name)))
         .min_by_key(|&(edits, _)| edits)

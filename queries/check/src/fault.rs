@@ -7,7 +7,9 @@ use types::{Const, GlobalRef, Module, Symbol, Ty, Value};
 use world::BindingKind;
 
 use crate::Code;
-use crate::sites::{is_users_type, operand_facts, positional, reachable, standard_call, standard_name};
+use crate::sites::{
+    is_users, is_users_type, keywords_of, operand_facts, positional, reachable, standard_call, standard_name,
+};
 
 /// It holds no positions and no text, so that it stays equal when code moves.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,6 +51,17 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    /// The type of the exception, where only one can be meant.
+    pub(crate) fn exception(&self) -> Option<Ty> {
+        match self {
+            Self::NoMethod(_) | Self::Ambiguous(_) | Self::TakesNoKeywords(_) | Self::UnknownKeyword { .. } => {
+                Some(Ty::METHOD_ERROR)
+            }
+            Self::NoField(..) => Some(Ty::FIELD_ERROR),
+            _ => None,
+        }
+    }
+
     pub(crate) fn code(&self) -> Code {
         match self {
             Self::NoMethod(_) => Code::NoMethod,
@@ -79,7 +92,7 @@ pub(crate) fn of_lookup(db: &dyn Db, table: MethodTable, split: &Split) -> Optio
     let has_method =
         |signature| world::method_matches(db, table, signature, 1).is_none_or(|found| !found.matches.is_empty());
     if split.is_ambiguous {
-        return Some(Fault::Ambiguous(signature));
+        return (!rivals_own_copy(db, table, signature)).then_some(Fault::Ambiguous(signature));
     }
     let is_open = |ty: Ty| ty.is_abstract() && is_users_type(db, ty.unwrap_unionall());
     let open_ended = |&argument: &Ty| match argument.unwrap_unionall().as_type_of_type() {
@@ -100,11 +113,26 @@ pub(crate) fn of_lookup(db: &dyn Db, table: MethodTable, split: &Split) -> Optio
         return None;
     }
     let plain = positional(signature);
-    Some(if plain != signature && has_method(plain) {
-        Fault::TakesNoKeywords(signature)
-    } else {
-        Fault::NoMethod(signature)
-    })
+    if plain != signature && has_method(plain) {
+        return names_keywords(signature).then_some(Fault::TakesNoKeywords(signature));
+    }
+    Some(Fault::NoMethod(signature))
+}
+
+/// Whether a signature of `kwcall` says which keywords it has. `f(; options...)` may never be given any.
+pub(crate) fn names_keywords(signature: Ty) -> bool {
+    keywords_of(signature).is_some_and(|keywords| !keywords.field_names().is_empty())
+}
+
+/// Whether a method of the source competes with one from the copy of the same package in Julia's image.
+fn rivals_own_copy(db: &dyn Db, table: MethodTable, signature: Ty) -> bool {
+    let rivals = world::intersecting_methods(db, table, signature);
+    let packages = |are_own: bool| {
+        let methods =
+            rivals.iter().map(|rival| rival.instance.method).filter(move |&method| is_users(method) == are_own);
+        methods.filter_map(|method| Some(world::method_def(db, method).module.ancestors().last()?.name()))
+    };
+    packages(true).any(|own| packages(false).any(|other| other == own))
 }
 
 /// Whether the call is of a function that is declared, but has no method at all.
@@ -140,6 +168,12 @@ pub(crate) fn of_builtin(inference: &Inference, at: usize) -> Option<Fault> {
         ("getfield", &[object, name, ..]) => missing_field(type_of(object), name),
         ("fieldtype", &[ty, name, ..]) => missing_field(lattice::instance_of(ty, false).ty, name),
         ("setfield!" | "swapfield!", &[object, name, value, ..]) => failed_store(type_of(object), name, value),
+        // `x::Union{}` says that the code is not meant to go on.
+        ("typeassert", &[_, ty])
+            if lattice::instance_of(ty, false).ty == Ty::BOTTOM && lattice::may_be(ty, Ty::TYPE) =>
+        {
+            None
+        }
         ("typeassert", &[value, ty]) => {
             mismatch(ty, Ty::TYPE).or_else(|| mismatch(value, lattice::instance_of(ty, false).ty))
         }
@@ -220,7 +254,7 @@ fn missing_field(ty: Ty, name: Fact) -> Option<Fault> {
 
 fn failed_store(ty: Ty, name: Fact, value: Fact) -> Option<Fault> {
     let declared = lattice::widenconst(lattice::getfield(ty.into(), name));
-    let symbol = name.as_const().and_then(Const::as_symbol);
+    let symbol = lattice::const_symbol(name);
     match declared {
         Ty::BOTTOM => missing_field(ty, name),
         _ if !ty.is_mutable() => Some(Fault::ImmutableField(ty, symbol)),
@@ -231,7 +265,7 @@ fn failed_store(ty: Ty, name: Fact, value: Fact) -> Option<Fault> {
 /// The exceptions by which the code that Julia generates for keywords blames its caller.
 pub(crate) fn of_keywords(inference: &Inference, at: usize) -> Option<Fault> {
     let signature = inference.specialization.instance.signature;
-    let symbol = |fact: Fact| fact.as_const().and_then(Const::as_symbol);
+    let symbol = lattice::const_symbol;
     let call = match standard_call(inference, at)? {
         ("_apply_iterate", &[_, Fact::Const(function), ..]) => (standard_name(function)?, &[][..]),
         call => call,
@@ -302,6 +336,12 @@ pub(crate) fn globals_read(inference: &Inference, at: usize) -> impl Iterator<It
         _ => None,
     };
     plain.chain(qualified)
+}
+
+/// Whether the frame is a package's, and the global one of `Main`, which only a running program fills.
+pub(crate) fn is_for_later(db: &dyn Db, inference: &Inference, global: Global) -> bool {
+    let home = world::method_def(db, inference.specialization.instance.method).module;
+    global.module == Module::MAIN && home.ancestors().any(|module| module.package().is_some())
 }
 
 pub(crate) fn is_undefined(db: &dyn Db, global: Global) -> bool {

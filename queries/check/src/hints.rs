@@ -18,7 +18,7 @@ pub(crate) fn hints(db: &dyn Db, inference: &Inference) -> Vec<Finding> {
         return found;
     }
     let mut add = |at: usize, operand, fault: Fault| {
-        found.push(Finding { at: at as u32, operand, cause: fault.into(), is_certain: false, member: None });
+        found.push(Finding::new(at, operand, fault.into(), false));
     };
     let mut boxes = FxHashSet::default();
     for at in reachable(inference) {

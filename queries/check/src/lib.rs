@@ -16,6 +16,7 @@ mod sites;
 mod suppression;
 mod survey;
 mod walk;
+mod writer;
 
 pub use code::{Code, Severity};
 pub use config::{Config, ConfigError};

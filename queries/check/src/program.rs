@@ -2,23 +2,20 @@
 
 use std::path::Path;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use infer::Db;
-use ir::{Location, Method, MethodTable, Op, Operand, SourceMap, Specialization};
+use ir::{Location, Method, MethodTable, Op, Operand, Specialization};
 use load::{Database, Problem, Statement, Workspace};
 use rustc_hash::{FxHashMap, FxHashSet};
-use triomphe::Arc;
 use types::{Module, Symbol, Ty};
 
 use crate::explain::Explainer;
 use crate::fault::Fault;
-use crate::hints::hints;
-use crate::sites::{is_users, positional};
-use crate::suppression::Suppressions;
-use crate::survey::Finding;
-use crate::walk::{self, Root, Walk};
-use crate::{Code, Config, Diagnostic, Severity, Step};
+use crate::suppression::{Suppressions, unknown_codes};
+use crate::walk::{self, Reason, Root, Walk};
+use crate::writer::{Writer, encloses, unfinished_functions};
+use crate::{Code, Config, Diagnostic, Severity};
 
 /// What to check besides every method and top-level statement, and how.
 #[derive(Clone, Copy)]
@@ -48,32 +45,19 @@ pub fn check(workspace: &Workspace, request: &Request<'_>) -> Report {
     let roots = roots(db, &statements, &methods, request.calls);
     prepare(db, &roots, request);
 
-    let mut writer = Writer { db, statements: &statements, roots: &roots, found: FxHashMap::default() };
+    let loading = workspace.diagnostics();
+    let mut writer = Writer::new(db, &statements, &roots);
     let (everywhere, indices) = Walk::everywhere(db, &roots);
     let focused = everywhere.towards_findings(db, &roots, &indices);
-    for (index, visit) in focused.visits.iter().enumerate() {
-        for finding in &visit.frame.findings {
-            if let Some(is_error) = visit.judge(db, finding, &roots) {
-                writer.add(&focused, index, finding, if is_error { Severity::Error } else { Severity::Warning });
-            }
-        }
-    }
+    writer.add_faults(&focused, &unfinished_functions(workspace, &loading));
     if request.config.wants_hints() {
-        let own = everywhere
-            .visits
-            .iter()
-            .enumerate()
-            .filter(|(_, visit)| is_users(visit.frame.inference.specialization.instance.method));
-        for (index, visit) in own {
-            hints(db, &visit.frame.inference)
-                .iter()
-                .for_each(|hint| writer.add(&everywhere, index, hint, Severity::Hint));
-        }
+        writer.add_hints(&everywhere);
     }
-    let failures: Vec<_> =
-        everywhere.failures.iter().filter_map(|(root, message)| writer.failure(*root, message)).collect();
-    let mut diagnostics: Vec<_> = writer.found.into_values().chain(failures).collect();
-    add_loading(workspace, &mut diagnostics);
+    writer.add_failures(&everywhere);
+    writer.add_failures(&focused);
+    let mut diagnostics = writer.finish();
+    add_loading(loading, &mut diagnostics);
+    diagnostics.extend(workspace.files().into_iter().flat_map(|file| unknown_codes(file.name, &file.text)));
     diagnostics.extend(unmatched_calls(db, request.calls));
     Report {
         diagnostics: finish(workspace, request.config, diagnostics),
@@ -101,15 +85,19 @@ fn does_more_than_define(statement: &Statement) -> bool {
 
 /// The statements come first, so that a root's index is also its statement's.
 fn roots(db: &dyn Db, statements: &[Statement], methods: &[Method], calls: &[Ty]) -> Vec<Root> {
-    let root =
-        |instance, table, is_called| Root { specialization: Specialization::general(instance, table), is_called };
+    let root = |instance, table, reason| Root { specialization: Specialization::general(instance, table), reason };
     let statement = |statement: &Statement| {
-        root(infer::root_instance(statement.module, Some(statement.body.clone())), MethodTable::Global, true)
+        root(
+            infer::root_instance(statement.module, Some(statement.body.clone())),
+            MethodTable::Global,
+            Reason::Statement,
+        )
     };
-    let declared = |&method: &Method| root(world::declared_instance(method), method.table, false);
+    let declared = |&method: &Method| root(world::declared_instance(method), method.table, Reason::Declared);
     let matches =
         calls.iter().filter_map(|&call| world::method_matches(db, MethodTable::Global, call, world::NO_LIMIT));
-    let called = matches.flat_map(|found| &found.matches).map(|found| root(found.instance, MethodTable::Global, true));
+    let called =
+        matches.flat_map(|found| &found.matches).map(|found| root(found.instance, MethodTable::Global, Reason::Given));
     statements.iter().map(statement).chain(called).chain(methods.iter().map(declared)).collect()
 }
 
@@ -118,114 +106,36 @@ fn prepare(db: &Database, roots: &[Root], request: &Request<'_>) {
     if request.threads <= 1 && request.progress.is_none() {
         return;
     }
-    let (next, claimed) = (AtomicUsize::new(0), Mutex::new(FxHashSet::default()));
-    let work = |db: &Database| {
-        while let Some((done, &root)) =
-            Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|index| Some((index, roots.get(index)?)))
-        {
-            walk::prepare(db, root, |id| claimed.lock().is_ok_and(|mut claimed| claimed.insert(id)));
-            request.progress.inspect(|progress| progress(done + 1, roots.len()));
+    let threads = request.threads.clamp(1, roots.len().max(1));
+    let is_taken: Vec<AtomicBool> = roots.iter().map(|_| AtomicBool::new(false)).collect();
+    let (done, claimed) = (AtomicUsize::new(0), Mutex::new(FxHashSet::default()));
+    let work = |db: &Database, thread: usize| {
+        for index in order_of_work(thread, threads, roots.len()) {
+            if !is_taken[index].swap(true, Ordering::Relaxed) {
+                walk::prepare(db, roots[index], |id| claimed.lock().is_ok_and(|mut claimed| claimed.insert(id)));
+                request.progress.inspect(|progress| progress(done.fetch_add(1, Ordering::Relaxed) + 1, roots.len()));
+            }
         }
     };
     std::thread::scope(|scope| {
-        for _ in 1..request.threads.min(roots.len()) {
-            let db = db.clone();
+        for thread in 1..threads {
+            let (db, subscriber) = (db.clone(), tracing::dispatcher::get_default(Clone::clone));
+            let help = move || {
+                let _subscribed = tracing::dispatcher::set_default(&subscriber);
+                _ = salsa::Cancelled::catch(std::panic::AssertUnwindSafe(|| work(&db, thread)));
+            };
             // If no thread can be had, this one does the work. If it is cancelled, so is this one.
-            _ = std::thread::Builder::new()
-                .stack_size(infer::STACK_BYTES)
-                .spawn_scoped(scope, move || _ = salsa::Cancelled::catch(std::panic::AssertUnwindSafe(|| work(&db))));
+            _ = std::thread::Builder::new().stack_size(infer::STACK_BYTES).spawn_scoped(scope, help);
         }
-        work(db);
+        work(db, 0);
     });
 }
 
-/// Turns findings into diagnostics, one for each place and code.
-struct Writer<'a> {
-    db: &'a Database,
-    statements: &'a [Statement],
-    roots: &'a [Root],
-    found: FxHashMap<(Location, Code), Diagnostic>,
-}
-
-impl Writer<'_> {
-    fn source(&self, method: Method, root: usize) -> Option<Arc<SourceMap>> {
-        world::method_source(self.db, method)
-            .or_else(|| Some(self.statements.get(root)?.source()).filter(|_| is_users(method)))
-    }
-
-    fn location(&self, method: Method, root: usize, at: u32, operand: Option<u32>) -> Option<Location> {
-        let source = self.source(method, root)?;
-        // The statements of a generated body are not those of the source map.
-        let is_generated = world::method_def(self.db, method).generator.is_some();
-        let location = source.stmts.get(at as usize).copied().filter(|found| found.line > 0 && !is_generated);
-        let range = operand.and_then(|index| *source.operands.get(index as usize)?);
-        Some(location.map_or(source.definition, |location| Location { range: range.or(location.range), ..location }))
-    }
-
-    fn add(&mut self, walk: &Walk<'_>, index: usize, finding: &Finding, severity: Severity) {
-        let visit = &walk.visits[index];
-        let (inference, code) = (&visit.frame.inference, finding.cause.fault.code());
-        let method = inference.specialization.instance.method;
-        let Some(location) = self.location(method, visit.root, finding.at, finding.operand) else { return };
-        if self.found.get(&(location, code)).is_some_and(|earlier| earlier.severity <= severity) {
-            return;
-        }
-        let explainer = Explainer(self.db);
-        let mut diagnostic = Diagnostic::new(code, severity, String::new(), location);
-        if let Some((union, member)) = finding.member {
-            diagnostic.notes.push(format!(
-                "a value of type `{}` may be `{}` here",
-                explainer.show(union),
-                explainer.show(member)
-            ));
-        }
-        explainer.explain(&finding.cause.fault, &inference.body, &mut diagnostic);
-        diagnostic.trace = self.trace(walk, index, finding);
-        self.found.insert((location, code), diagnostic);
-    }
-
-    /// Each call from the root to the fault, where it is made.
-    fn trace(&self, walk: &Walk<'_>, index: usize, finding: &Finding) -> Vec<Step> {
-        let root = walk.visits[index].root;
-        let upward = std::iter::successors(Some((index, finding.at)), |&(index, _)| walk.visits[index].caller);
-        let mut frames: Vec<_> =
-            upward.map(|(index, at)| (walk.visits[index].frame.inference.specialization.instance, at)).collect();
-        frames.reverse();
-        frames.extend(finding.cause.descent.iter().map(|descent| (descent.instance, descent.at)));
-        let failing = match finding.cause.fault {
-            Fault::NoMethod(signature) | Fault::Ambiguous(signature) | Fault::TakesNoKeywords(signature) => {
-                Some(signature)
-            }
-            _ => None,
-        };
-        let called =
-            frames.iter().skip(1).map(|(instance, _)| instance.signature).chain(failing.filter(|_| frames.len() > 1));
-        let mut steps: Vec<Step> = Vec::new();
-        for (&(caller, at), signature) in frames.iter().zip(called) {
-            // The step from a keyword sorter to its body is none that the user wrote.
-            let is_into_body = |function: &Ty| signature.params().get(1..).is_some_and(|rest| rest.contains(function));
-            let is_generated = signature
-                .params()
-                .first()
-                .and_then(|body| body.name()?.info().singleton_name)
-                .is_some_and(|name| name.as_str().starts_with('#'));
-            if is_generated && positional(caller.signature).params().first().is_some_and(is_into_body) {
-                continue;
-            }
-            let call = Explainer(self.db).call(signature);
-            steps.extend(self.location(caller.method, root, at, None).map(|location| Step { location, call }));
-        }
-        steps
-    }
-
-    fn failure(&self, root: usize, message: &str) -> Option<Diagnostic> {
-        let location = self.source(self.roots[root].specialization.instance.method, root)?.definition;
-        let text = "an internal error of Julienne stopped the analysis of this code".to_owned();
-        Some(Diagnostic {
-            notes: vec![message.to_owned()],
-            ..Diagnostic::new(Code::NotAnalysed, Severity::Info, text, location)
-        })
-    }
+/// All indices below `count`. Neighbouring methods call the same functions, and a thread must wait for a callee that
+/// another is inferring. So threads start far apart, in pairs that work towards each other.
+fn order_of_work(thread: usize, threads: usize, count: usize) -> impl Iterator<Item = usize> {
+    let start = thread.div_ceil(2) * count / threads.div_ceil(2);
+    (0..count).map(move |step| if thread.is_multiple_of(2) { start + step } else { start + count - 1 - step } % count)
 }
 
 /// Given calls that no method accepts. They are in no file.
@@ -245,9 +155,9 @@ fn unmatched_calls(db: &Database, calls: &[Ty]) -> Vec<Diagnostic> {
 }
 
 /// Adds what loading found, but not an exception that inference has explained better.
-fn add_loading(workspace: &Workspace, diagnostics: &mut Vec<Diagnostic>) {
+fn add_loading(loading: Vec<load::Diagnostic>, diagnostics: &mut Vec<Diagnostic>) {
     let inferred = diagnostics.len();
-    for load::Diagnostic { problem, message, location } in workspace.diagnostics() {
+    for load::Diagnostic { problem, message, location } in loading {
         let code = match problem {
             Problem::Syntax => Code::Syntax,
             Problem::Lowering => Code::Lowering,
@@ -258,10 +168,7 @@ fn add_loading(workspace: &Workspace, diagnostics: &mut Vec<Diagnostic>) {
             Problem::Threw(Ty::BOUNDS_ERROR) => Code::Bounds,
             _ => Code::LoadError,
         };
-        let is_within = |other: &Location| {
-            let overlaps = other.range.zip(location.range).map(|(inner, outer)| outer.contains_range(inner));
-            other.file == location.file && overlaps.unwrap_or(other.line == location.line)
-        };
+        let is_within = |&other: &Location| encloses(location, other);
         let explains = |found: &Diagnostic| {
             found.severity <= Severity::Warning
                 && std::iter::once(&found.location).chain(found.trace.iter().map(|step| &step.location)).any(is_within)

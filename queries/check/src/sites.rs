@@ -85,6 +85,28 @@ impl<'a> Site<'a> {
         })
     }
 
+    /// The member that is to blame if this lookup `fails`: one that does so whatever the other arguments are. Unions
+    /// that fail only in some combinations tend to vary together.
+    pub(crate) fn culprit(&self, all: &[Site<'_>], fails: impl Fn(usize) -> bool) -> Option<(usize, Ty)> {
+        let is_always_wrong = |member: &(usize, Ty)| {
+            all.iter().enumerate().all(|(index, site)| fails(index) || site.members().all(|other| other != *member))
+        };
+        // Of several, the one that is `nothing` is the likeliest.
+        self.members().filter(is_always_wrong).min_by_key(|&(_, member)| member != Ty::NOTHING)
+    }
+
+    /// The callee's frame, with every constant that the call has.
+    pub(crate) fn sharpest_frame<'f>(
+        &self,
+        db: &'f dyn Db,
+        callee: &'f Callee,
+        caller: &Inference,
+    ) -> Option<&'f Inference> {
+        let has_constants = matches!(callee.target, Target::ConstProp(_) | Target::Inline(_));
+        let sharper = if has_constants { None } else { self.with_constants(db, callee, caller) };
+        Some(sharper.map(Home::Query).or_else(|| home(callee, caller))?.inference(db))
+    }
+
     /// The callee with every constant that the call has, even where inference saw no profit in them.
     pub(crate) fn with_constants(&self, db: &dyn Db, callee: &Callee, caller: &Inference) -> Option<Specialization> {
         let arguments: SmallVec<[Fact; 6]> =
@@ -144,6 +166,25 @@ pub(crate) fn mentions(ty: Ty, is_wanted: &impl Fn(Ty) -> bool) -> bool {
     }
 }
 
+/// Whether a parameter of `ty`, at any depth, is a union with this member. The elements of a tuple also make a union
+/// when it is indexed, but each position has its own use.
+pub(crate) fn has_in_union(ty: Ty, member: Ty) -> bool {
+    mentions(ty, &|holder| holder.params().iter().any(|param| param.is_union() && param.members().contains(&member)))
+}
+
+/// Whether a type such as `Vector{Union{}}` stands for no elements. It comes from an empty input or an intersection.
+pub(crate) fn has_empty_parameter(ty: Ty) -> bool {
+    let is_array = |ty: Ty| ty.name().is_some_and(|name| name.descends_from(TypeName::ABSTRACT_ARRAY));
+    let mut members = ty.unwrap_unionall().members().iter().map(|member| member.unwrap_unionall());
+    members.any(|member| is_array(member) && member.params().contains(&Ty::BOTTOM))
+}
+
+/// The name of the function's type in a call, or that of the type which it constructs.
+pub(crate) fn function_name(signature: Ty) -> Option<TypeName> {
+    let function = positional(signature).unwrap_unionall().params().first()?.unwrap_unionall();
+    function.as_type_of_type().map_or(function, Ty::upper_bound).unwrap_unionall().name()
+}
+
 pub(crate) fn is_users_type(db: &dyn Db, ty: Ty) -> bool {
     let is_own = |module| !matches!(module, Module::CORE | Module::BASE) && !db.world().is_precompiled(module);
     ty.name().is_some_and(|name| is_own(name.module()))
@@ -172,8 +213,13 @@ pub(crate) fn standard_call(inference: &Inference, at: usize) -> Option<(&'stati
 pub(crate) fn sifts_elements(inference: &Inference) -> bool {
     let tests_absence =
         |fact: &Fact| matches!(fact.as_const().and_then(standard_name), Some("isnothing" | "ismissing"));
+    let is_lazy_filter = |at: usize| {
+        let made = lattice::widenconst(inference.stmts[at].result).unwrap_unionall().name();
+        made.is_some_and(|name| name.name().as_str() == "Filter" && name.module().parent() == Some(Module::BASE))
+    };
     let mut calls = reachable(inference).filter_map(|at| standard_call(inference, at));
-    calls.any(|(name, arguments)| matches!(name, "filter" | "filter!") || arguments.iter().any(tests_absence))
+    reachable(inference).any(is_lazy_filter)
+        || calls.any(|(name, arguments)| matches!(name, "filter" | "filter!") || arguments.iter().any(tests_absence))
 }
 
 /// The function and arguments of a signature, without `kwcall` and its keywords.
@@ -181,5 +227,13 @@ pub(crate) fn positional(signature: Ty) -> Ty {
     match signature.unwrap_unionall().params() {
         [Ty::KWCALL, _, rest @ ..] if !rest.is_empty() => Ty::tuple(rest).rewrap(signature),
         _ => signature,
+    }
+}
+
+/// The named tuple in a signature of `kwcall`.
+pub(crate) fn keywords_of(signature: Ty) -> Option<Ty> {
+    match signature.unwrap_unionall().params() {
+        [Ty::KWCALL, keywords, _, ..] => Some(keywords.unwrap_unionall()),
+        _ => None,
     }
 }

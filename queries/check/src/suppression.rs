@@ -1,6 +1,10 @@
 //! Comments that silence diagnostics: `# julienne: ignore[code, ...]` and `# julienne: ignore-file[code, ...]`.
 
-use crate::Code;
+use ir::Location;
+use types::Symbol;
+
+use crate::explain::closest;
+use crate::{Code, Diagnostic, Severity};
 
 const MARKER: &str = "julienne:";
 
@@ -14,10 +18,12 @@ pub fn suppression_comment(code: Code) -> String {
 pub(crate) struct Suppressions(Vec<Suppression>);
 
 struct Suppression {
+    /// Where the comment stands.
+    written_on: u32,
     /// `None` for the whole file.
     line: Option<u32>,
     /// `None` for every code.
-    codes: Option<Vec<Code>>,
+    codes: Option<Vec<Symbol>>,
 }
 
 impl Suppressions {
@@ -31,9 +37,24 @@ impl Suppressions {
     pub(crate) fn silences(&self, line: u32, code: Code) -> bool {
         self.0.iter().any(|comment| {
             comment.line.is_none_or(|own| own == line)
-                && comment.codes.as_ref().is_none_or(|codes| codes.contains(&code))
+                && comment.codes.as_ref().is_none_or(|codes| codes.iter().any(|name| name.as_str() == code.name()))
         })
     }
+}
+
+/// A misspelt code silences nothing, and whoever wrote it should learn why.
+pub(crate) fn unknown_codes(file: Symbol, text: &str) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for comment in Suppressions::of(text).0 {
+        for name in comment.codes.into_iter().flatten().filter(|name| Code::from_name(name.as_str()).is_none()) {
+            let right = closest(name, Code::ALL.iter().map(|code| Symbol::new(code.name())));
+            let suggestion = right.map_or_else(String::new, |right| format!("; did you mean `{right}`?"));
+            let message = format!("this comment silences nothing, since `{name}` is not a code{suggestion}");
+            let location = Location { file, line: comment.written_on, range: None };
+            found.push(Diagnostic::new(Code::UnknownCode, Severity::Info, message, location));
+        }
+    }
+    found
 }
 
 fn parse(line: &str, number: u32) -> Option<Suppression> {
@@ -46,11 +67,9 @@ fn parse(line: &str, number: u32) -> Option<Suppression> {
         None => (Some(number + u32::from(is_alone)), rest),
     };
     let codes = match rest.trim_start().strip_prefix('[') {
-        Some(list) => {
-            Some(list.split_once(']')?.0.split(',').filter_map(|name| Code::from_name(name.trim())).collect())
-        }
+        Some(list) => Some(list.split_once(']')?.0.split(',').map(|name| Symbol::new(name.trim())).collect()),
         None if rest.is_empty() || rest.starts_with(char::is_whitespace) => None,
         None => return None,
     };
-    Some(Suppression { line, codes })
+    Some(Suppression { written_on: number, line, codes })
 }

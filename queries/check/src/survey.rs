@@ -10,9 +10,10 @@ use types::Ty;
 
 use crate::blame::{Cause, may_throw_on_contents, why_it_throws};
 use crate::fault::{self, Fault};
-use crate::paths::{Paths, caught_statements};
+use crate::paths::{Paths, Source, caught_statements, statements_catching};
 use crate::sites::{
-    Home, Site, home, is_users, is_users_type, mentions, operand_facts, reachable, sifts_elements, sites,
+    Home, Site, has_empty_parameter, home, is_users, is_users_type, mentions, operand_facts, reachable, sifts_elements,
+    sites,
 };
 
 #[salsa::interned(revisions = usize::MAX, debug)]
@@ -48,6 +49,14 @@ pub(crate) struct Finding {
     pub is_certain: bool,
     /// The union, and the member of it for which the statement throws.
     pub member: Option<(Ty, Ty)>,
+    /// Where that member comes from.
+    pub source: Source,
+}
+
+impl Finding {
+    pub(crate) fn new(at: usize, operand: Option<u32>, cause: Cause, is_certain: bool) -> Self {
+        Self { at: at as u32, operand, cause, is_certain, member: None, source: Source::Plain }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,6 +116,12 @@ fn edges<'a>(db: &dyn Db, inference: &'a Inference, mut frame_id: impl FnMut(Hom
             if !is_own && !mentions(callee.instance.signature, &|ty| is_users_type(db, ty)) {
                 continue;
             }
+            let signature = callee.instance.signature;
+            if !signature.is_dispatch_tuple()
+                && signature.unwrap_unionall().params().iter().any(|&ty| has_empty_parameter(ty))
+            {
+                continue;
+            }
             let Some(home) = home(callee, inference) else { continue };
             let lacks_constants = !matches!(callee.target, Target::ConstProp(_) | Target::Inline(_));
             let sharper = (is_own && lacks_constants).then(|| site.with_constants(db, callee, inference)).flatten();
@@ -128,10 +143,20 @@ fn findings(db: &dyn Db, inference: &Inference) -> Vec<Finding> {
         .filter(|&at| !inference.stmts[at].effects.is_nothrow() || inference.stmts[at].result == Fact::BOTTOM)
     {
         examiner.globals(at);
+        let earlier = examiner.findings.len();
+        examiner.locals(at);
+        examiner.operation(at);
         // Code that catches its own errors may be probing for them.
-        if !caught.contains(at) {
-            examiner.locals(at);
-            examiner.operation(at);
+        if caught.contains(at) {
+            let escapes = |finding: &Finding| {
+                finding
+                    .cause
+                    .fault
+                    .exception()
+                    .is_some_and(|thrown| !statements_catching(inference, thrown).contains(at))
+            };
+            let escaping: Vec<_> = examiner.findings.drain(earlier..).filter(escapes).collect();
+            examiner.findings.extend(escaping);
         }
     }
     // The value of a constant is computed when it is loaded, so what might have gone wrong there has not.
@@ -155,14 +180,16 @@ struct Examiner<'a> {
 impl Examiner<'_> {
     /// Reports what goes wrong whatever path leads to it, unless each such path has first asked whether it would.
     fn report(&mut self, at: usize, operand: Option<u32>, cause: Cause, is_certain: bool) {
-        if self.paths.is_unguarded(at) {
-            self.findings.push(Finding { at: at as u32, operand, cause, is_certain, member: None });
+        let is_about_field = matches!(cause.fault, Fault::NoField(..));
+        let is_unguarded = if is_about_field { self.paths.is_unasked(at) } else { self.paths.is_unguarded(at) };
+        if is_unguarded {
+            self.findings.push(Finding::new(at, operand, cause, is_certain));
         }
     }
 
     fn globals(&mut self, at: usize) {
         for (global, operand) in fault::globals_read(self.inference, at) {
-            if fault::is_undefined(self.db, global) {
+            if fault::is_undefined(self.db, global) && !fault::is_for_later(self.db, self.inference, global) {
                 self.report(
                     at,
                     operand,
@@ -179,16 +206,13 @@ impl Examiner<'_> {
             let Operand::Slot(slot) = body.operands[index] else { continue };
             if maybe_undefined.binary_search(&(index as u32)).is_ok()
                 && !body.slots[slot.index()].name.as_str().is_empty()
+                && (operands[index] == Fact::BOTTOM
+                    || !self.findings.iter().any(|found| found.cause.fault == Fault::UndefinedLocal(slot)))
                 && self.paths.may_be_undefined(at, slot)
             {
                 let (cause, is_certain) = (Fault::UndefinedLocal(slot).into(), operands[index] == Fact::BOTTOM);
-                self.findings.push(Finding {
-                    at: at as u32,
-                    operand: Some(index as u32),
-                    cause,
-                    is_certain,
-                    member: None,
-                });
+                // The first read that fails ends the statement.
+                return self.findings.push(Finding::new(at, Some(index as u32), cause, is_certain));
             }
         }
     }
@@ -212,9 +236,11 @@ impl Examiner<'_> {
         } else if is_branch {
             let union = lattice::widenconst(operand_facts(inference, at)[0]);
             let mut members = union.members().iter().copied().filter(|&member| types::disjoint(member, Ty::BOOL));
-            if let Some(member) = members.find(|&member| self.paths.may_hold(at, 0, member)) {
-                let (cause, member) = (Fault::NonBoolean(member).into(), Some((union, member)));
-                self.findings.push(Finding { at: at as u32, operand: condition, cause, is_certain: false, member });
+            if let Some((member, source)) =
+                members.find_map(|member| Some((member, self.paths.may_hold(at, 0, member)?)))
+            {
+                let finding = Finding::new(at, condition, Fault::NonBoolean(member).into(), false);
+                self.findings.push(Finding { member: Some((union, member)), source, ..finding });
             }
         }
     }
@@ -228,23 +254,39 @@ impl Examiner<'_> {
         let cause_of = |&site: &Site<'_>| match site.sole_callee() {
             _ if site.always_throws() => why_it_throws(db, inference, site),
             Some(callee) if !is_users(callee.instance.method) => may_throw_on_contents(db, inference, callee)
-                .filter(|cause| !(is_about_absence(cause) && sifts_elements(inference))),
+                .filter(|cause| !(is_about_absence(cause) && sifts_elements(inference)))
+                .filter(|_| !self.paths.passes_empty_collection(at)),
             _ => None,
         };
         let causes: Vec<_> = sites.iter().map(cause_of).collect();
         let all_fail = inference.stmts[at].result == Fact::BOTTOM
             && sites.iter().zip(&causes).all(|(site, cause)| site.always_throws() && cause.is_some());
-        for (site, cause) in sites.iter().zip(causes) {
-            let Some(cause) = cause.filter(|cause| !fault::is_passed_on(inference, &cause.fault)) else { continue };
+        let is_excused = |fault: &Fault, paths: &Paths<'_>| {
+            fault::is_passed_on(inference, fault)
+                || matches!(fault, Fault::MissingKeyword { .. }) && paths.assumes_no_keywords(at)
+        };
+        for (site, cause) in sites.iter().zip(&causes) {
+            let Some(cause) = cause.as_ref().filter(|cause| !is_excused(&cause.fault, &self.paths)) else { continue };
             if all_fail || !site.is_arm {
-                return self.report(at, None, cause, site.always_throws());
+                if let Some((position, union)) = self.paths.narrowed_by_lowering(at).filter(|_| site.is_direct)
+                    && let Some(&member) = site.split.signature.params().get(position)
+                {
+                    let Some(source) = self.paths.may_hold(at, position, member) else { continue };
+                    let member = Some((union, member));
+                    return self.findings.push(Finding {
+                        member,
+                        source,
+                        ..Finding::new(at, None, cause.clone(), false)
+                    });
+                }
+                return self.report(at, None, cause.clone(), site.always_throws());
             }
-            if self.paths.may_take(at, site) {
-                let union_of = |position: usize| lattice::widenconst(site.arguments[position]);
-                // Of several unions, the one that may be `nothing` is the likely culprit.
-                let culprit = site.members().min_by_key(|&(_, member)| member != Ty::NOTHING);
-                let member = culprit.map(|(position, member)| (union_of(position), member));
-                return self.findings.push(Finding { at: at as u32, operand: None, cause, is_certain: false, member });
+            if let Some((position, member)) =
+                site.culprit(sites, |index| causes[index].is_some() || sites[index].always_throws())
+                && let Some(source) = self.paths.may_take(at, site)
+            {
+                let member = Some((lattice::widenconst(site.arguments[position]), member));
+                return self.findings.push(Finding { member, source, ..Finding::new(at, None, cause.clone(), false) });
             }
         }
     }

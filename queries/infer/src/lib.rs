@@ -4,12 +4,14 @@
 //! operations mean whatever code they are in. A result depends on its key alone, never on who asked.
 
 mod constant_call;
+mod containment;
 mod evaluator;
 mod frame;
 mod optimize;
 mod queries;
 mod roots;
 
+pub use containment::{containing_failures, panic_message};
 pub use evaluator::{Evaluation, Evaluator, Site, root_instance};
 pub use frame::constant_arguments;
 pub use optimize::{Compiled, compile, compile_one, executable_body, optimized_ir};

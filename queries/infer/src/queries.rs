@@ -8,7 +8,7 @@ use triomphe::Arc;
 use types::Ty;
 
 use crate::constant_call::{self, ConstantCall, Specialized};
-use crate::{Db, Evaluator, frame, optimize};
+use crate::{Db, Evaluator, containment, frame, optimize};
 
 /// Past this many rounds a cycle goes to the top, long before salsa would give up.
 const MAX_ROUNDS: u32 = 24;
@@ -56,8 +56,10 @@ pub(crate) fn published_constant_call(db: &dyn Db, call: ConstantCall) -> Specia
 #[salsa::tracked(returns(ref), cycle_initial = unfinished_frame)]
 pub(crate) fn infer_frame<'db>(db: &'db dyn Db, key: Key<'db>) -> Arc<Inference> {
     let specialization = key.specialization(db);
-    let _span = tracing::debug_span!("infer", signature = %specialization.instance.signature).entered();
-    Arc::new(frame::infer(&mut Evaluator::new(db, specialization), specialization))
+    Arc::new(containment::contain(db, specialization, || {
+        let _span = tracing::debug_span!("infer", signature = %specialization.instance.signature).entered();
+        frame::infer(&mut Evaluator::new(db, specialization), specialization)
+    }))
 }
 
 #[salsa::tracked(returns(copy), cycle_initial = first_summary, cycle_fn = next_summary)]

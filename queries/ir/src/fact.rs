@@ -105,8 +105,6 @@ interned! {
 pub struct PartialTypeVarData {
     pub name: Symbol,
     pub variable: Ty,
-    pub is_lower_certain: bool,
-    pub is_upper_certain: bool,
 }
 
 interned! {

@@ -1,7 +1,7 @@
 //! The result of inferring one frame.
 
 use triomphe::Arc;
-use types::Ty;
+use types::{Symbol, Ty};
 
 use crate::{Body, CallInfo, Effects, Fact, Facts, Instance, MethodTable};
 
@@ -63,6 +63,8 @@ pub struct Inference {
     pub maybe_undefined: Box<[u32]>,
     /// Whether a loop is reachable.
     pub has_loop: bool,
+    /// The message of the internal error that left this frame without code.
+    pub failure: Option<Symbol>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -111,6 +113,7 @@ impl Inference {
             operands: Box::default(),
             maybe_undefined: Box::default(),
             has_loop: false,
+            failure: None,
         }
     }
 

@@ -163,7 +163,7 @@ pub fn const_int(fact: Fact) -> Option<i64> {
     fact.as_const()?.as_int()
 }
 
-pub(crate) fn const_symbol(fact: Fact) -> Option<Symbol> {
+pub fn const_symbol(fact: Fact) -> Option<Symbol> {
     fact.as_const()?.as_symbol()
 }
 

@@ -17,10 +17,10 @@ mod variables;
 
 pub use conditions::{alias_conditional, alias_of, condition_of, conditional_ifelse};
 pub use facts::{
-    bool_fact, conditional, const_bool, const_int, ends_in_vararg, has_nontrivial_extended_info, int_fact,
-    is_const_prop_profitable, is_forwardable, is_identity_free, is_mutation_free, is_vararg, may_be, signature_of,
-    singleton_value, type_fact, unwrap_vararg, widen_alias, widen_conditional, widen_return, widen_slot_wrapper,
-    widenconst,
+    bool_fact, conditional, const_bool, const_int, const_symbol, ends_in_vararg, has_nontrivial_extended_info,
+    int_fact, is_const_prop_profitable, is_forwardable, is_identity_free, is_mutation_free, is_vararg, may_be,
+    signature_of, singleton_value, type_fact, unwrap_vararg, widen_alias, widen_conditional, widen_return,
+    widen_slot_wrapper, widenconst,
 };
 pub use instances::{InstanceOf, instance_of};
 pub use join::{tmerge, tuple_tail};

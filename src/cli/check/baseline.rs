@@ -9,6 +9,9 @@ use anyhow::{Context, Result};
 use check::Diagnostic;
 use load::{Workspace, absolute_path};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+use super::lines::Lines;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Entry {
@@ -19,7 +22,7 @@ struct Entry {
 }
 
 impl Entry {
-    fn of(baseline: &Path, workspace: &Workspace, found: &Diagnostic) -> Self {
+    fn of(baseline: &Path, lines: &mut Lines<'_>, found: &Diagnostic) -> Self {
         let (baseline, path) = (absolute_path(baseline), Path::new(found.location.file.as_str()));
         let shared = baseline
             .ancestors()
@@ -28,12 +31,11 @@ impl Entry {
             .find_map(|(up, folder)| Some((up, path.strip_prefix(folder).ok()?)));
         let (up, below) = shared.unwrap_or((0, path));
         let parts = std::iter::repeat_n("..".into(), up).chain(below.iter().map(|part| part.to_string_lossy()));
-        let text = workspace.file(found.location.file).map_or("", |file| &file.text);
-        let line = text.trim_start_matches('\u{feff}').lines().nth(found.location.line.saturating_sub(1) as usize);
+        let line = lines.text(found.location.file, found.location.line);
         Self {
-            file: parts.collect::<Vec<_>>().join("/"),
+            file: parts.collect::<Vec<_>>().join("/").nfc().collect(),
             code: found.code.to_string(),
-            source: line.unwrap_or_default().trim().into(),
+            source: line.unwrap_or_default().trim().nfc().collect(),
         }
     }
 }
@@ -44,7 +46,8 @@ pub fn write(file: &Path, workspace: &Workspace, diagnostics: &[Diagnostic]) -> 
     if file.exists() {
         read(file).context("refusing to overwrite a file that is not a baseline")?;
     }
-    let mut entries: Vec<_> = diagnostics.iter().map(|found| Entry::of(file, workspace, found)).collect();
+    let mut lines = Lines::new(workspace);
+    let mut entries: Vec<_> = diagnostics.iter().map(|found| Entry::of(file, &mut lines, found)).collect();
     entries.sort();
     let lines = entries.iter().map(|entry| Ok(serde_json::to_string(entry)? + "\n")).collect::<Result<String>>()?;
     std::fs::write(file, lines).with_context(|| format!("cannot write {}", file.display()))?;
@@ -57,7 +60,8 @@ pub fn leave_out(file: &Path, workspace: &Workspace, diagnostics: &mut Vec<Diagn
     for entry in read(file)? {
         *accepted.entry(entry).or_default() += 1;
     }
-    diagnostics.retain(|found| match accepted.get_mut(&Entry::of(file, workspace, found)) {
+    let mut lines = Lines::new(workspace);
+    diagnostics.retain(|found| match accepted.get_mut(&Entry::of(file, &mut lines, found)) {
         Some(left @ 1..) => {
             *left -= 1;
             false

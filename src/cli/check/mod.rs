@@ -1,6 +1,7 @@
 //! `julienne check`: the diagnostics for a file, a package or a folder.
 
 mod baseline;
+mod lines;
 mod record;
 mod render;
 mod sarif;

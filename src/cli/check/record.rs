@@ -8,6 +8,7 @@ use ir::Location;
 use load::Workspace;
 use serde::Serialize;
 
+use super::lines::Lines;
 use crate::cli::output::short_path;
 
 #[derive(Serialize)]
@@ -23,6 +24,8 @@ pub struct Record<'a> {
     pub message: &'a str,
     pub notes: &'a [String],
     pub trace: Vec<Call<'a>>,
+    #[serde(skip)]
+    pub full_text: String,
 }
 
 #[derive(Serialize)]
@@ -43,17 +46,12 @@ pub struct Totals {
 }
 
 impl<'a> Record<'a> {
-    pub fn of(workspace: &Workspace, found: &'a Diagnostic) -> Self {
+    pub fn of(workspace: &Workspace, lines: &mut Lines<'_>, found: &'a Diagnostic) -> Self {
         let location = found.location;
-        let position = |offset: u32| {
-            let before = workspace.file(location.file)?.text.get(..offset as usize)?.trim_start_matches('\u{feff}');
-            let column = before.chars().rev().take_while(|&character| character != '\n').count();
-            Some((before.matches('\n').count() as u32 + 1, column as u32 + 1))
-        };
+        let mut position = |offset| lines.position(location.file, offset);
         let (line, column) =
-            location.range.and_then(|range| position(range.start().into())).unwrap_or((location.line.max(1), 1));
-        let (end_line, end_column) =
-            location.range.and_then(|range| position(range.end().into())).unwrap_or((line, column));
+            location.range.and_then(|range| position(range.start())).unwrap_or((location.line.max(1), 1));
+        let (end_line, end_column) = location.range.and_then(|range| position(range.end())).unwrap_or((line, column));
         let call = |step: &'a check::Step| Call {
             file: file_of(workspace, step.location),
             line: step.location.line,
@@ -69,6 +67,7 @@ impl<'a> Record<'a> {
             severity: found.severity.name(),
             message: &found.message,
             notes: &found.notes,
+            full_text: found.full_text(),
             trace: found.trace.iter().map(call).collect(),
         }
     }

@@ -8,6 +8,7 @@ use check::{Diagnostic, Report, Severity};
 use clap::ValueEnum;
 use load::Workspace;
 
+use super::lines::Lines;
 use super::record::{Call, Record, Totals};
 use super::sarif;
 use crate::cli::output::{self, STRONG};
@@ -32,7 +33,8 @@ pub enum Format {
 
 /// Only the JSON summary has the time, so that every other output is the same on each run.
 pub fn print_report(workspace: &Workspace, report: &Report, format: Format, elapsed: Duration) {
-    let records: Vec<_> = report.diagnostics.iter().map(|found| Record::of(workspace, found)).collect();
+    let mut lines = Lines::new(workspace);
+    let records: Vec<_> = report.diagnostics.iter().map(|found| Record::of(workspace, &mut lines, found)).collect();
     let totals = Totals::of(report, elapsed.as_micros() as f64 / 1000.0);
     for (found, record) in report.diagnostics.iter().zip(&records) {
         match format {
@@ -96,12 +98,10 @@ fn annotation(severity: Severity, record: &Record<'_>) -> String {
     let Record { line, column, end_line, end_column, code, .. } = record;
     // GitHub accepts columns only within one line.
     let columns = if line == end_line { format!(",col={column},endColumn={end_column}") } else { String::new() };
-    let message =
-        std::iter::once(record.message).chain(record.notes.iter().map(String::as_str)).collect::<Vec<_>>().join("\n");
     format!(
         "::{command} file={},line={line},endLine={end_line}{columns},title={code}::{}",
         property(&record.file),
-        data(&message)
+        data(&record.full_text)
     )
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use check::Code;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::record::{Call, Record};
@@ -24,12 +25,10 @@ pub fn log(records: &[Record<'_>]) -> Value {
 fn result(record: &Record<'_>) -> Value {
     let Record { line, column, end_line, end_column, .. } = record;
     let region = json!({ "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column });
-    let text =
-        std::iter::once(record.message).chain(record.notes.iter().map(String::as_str)).collect::<Vec<_>>().join("\n");
     let mut result = json!({
         "ruleId": record.code,
         "level": if matches!(record.severity, "error" | "warning") { record.severity } else { "note" },
-        "message": { "text": text },
+        "message": { "text": record.full_text },
         "locations": [{ "physicalLocation": place(&record.file, region) }],
     });
     if !record.trace.is_empty() {
@@ -49,11 +48,7 @@ fn place(file: &str, region: Value) -> Value {
 
 /// A relative path stays relative, as code scanning wants it.
 fn uri(file: &str) -> String {
-    let escape = |byte: u8| match byte {
-        _ if byte == std::path::MAIN_SEPARATOR as u8 => "/".to_owned(),
-        _ if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    let escaped: String = file.bytes().map(escape).collect();
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+    let escaped = utf8_percent_encode(&file.replace(std::path::MAIN_SEPARATOR, "/"), ESCAPED).to_string();
     if Path::new(file).is_absolute() { format!("file:///{}", escaped.trim_start_matches('/')) } else { escaped }
 }

@@ -5,7 +5,7 @@ use ir::{MethodTable, Specialization};
 use smallvec::SmallVec;
 use types::{Const, GlobalRef, Module, Ty, sym};
 
-use super::terms::{Order, Shape, Term, Terms, Test};
+use super::terms::{Order, Shape, Term, Terms, Test, elements_of};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Knowledge {
@@ -35,6 +35,13 @@ impl Knowledge {
         }
     }
 
+    /// How many constants the value has been found not to be.
+    pub(super) fn cases_ruled_out(&self, terms: &Terms<'_>, value: Term) -> usize {
+        let rules_out =
+            |test: &Test| test.left == value && test.order == !Order::EQUAL && terms.constant(test.right).is_some();
+        self.tests.iter().filter(|(test, _)| rules_out(test)).count()
+    }
+
     /// Adds what the statement `at` found; false if that contradicts what is known.
     pub(super) fn assume(&mut self, db: &dyn Db, terms: &Terms<'_>, test: Test, at: usize) -> bool {
         if let (Some(left), Some(right)) = (self.value_of(terms, test.left), self.value_of(terms, test.right)) {
@@ -47,11 +54,35 @@ impl Knowledge {
         if let Err(index) = self.tests.binary_search(&entry) {
             self.tests.insert(index, entry);
         }
+        if self.tests.iter().any(|&(other, _)| excludes(terms, test, other) || excludes(terms, other, test)) {
+            return false;
+        }
         let related = || self.tests.iter().map(|&(other, _)| other).filter(|other| other.left == test.left);
         let same_pair = related().filter(|other| other.right == test.right);
         let bounds: SmallVec<[(Const, Order); 4]> =
             related().filter_map(|other| Some((terms.constant(other.right)?, other.order))).collect();
-        !same_pair.fold(Order::all(), |order, other| order & other.order).is_empty() && is_satisfiable(db, &bounds)
+        let mut choices = self.tests.iter().filter_map(|&(other, _)| match terms.predicate(other)? {
+            (condition, true) => terms.choice(condition).filter(|&(value, _)| value == test.left),
+            _ => None,
+        });
+        !same_pair.fold(Order::all(), |order, other| order & other.order).is_empty()
+            && is_satisfiable(db, &bounds)
+            && choices.all(|(_, among)| among.into_iter().any(|value| satisfies(value, &bounds)))
+    }
+}
+
+/// Whether `found` says that a value has a type, and `other` says something of it that this type rules out.
+fn excludes(terms: &Terms<'_>, found: Test, other: Test) -> bool {
+    let about_type = |test| terms.predicate(test).and_then(|(term, holds)| Some((terms.type_test(term)?, holds)));
+    match about_type(found).zip(about_type(other)) {
+        Some((((value, ty), true), ((same, other), holds))) if value == same => {
+            if holds {
+                types::disjoint(ty, other)
+            } else {
+                types::subtype(ty, other)
+            }
+        }
+        _ => false,
     }
 }
 
@@ -69,10 +100,14 @@ fn compare(left: Const, right: Const) -> Order {
     }
 }
 
+fn satisfies(value: Const, bounds: &[(Const, Order)]) -> bool {
+    bounds.iter().all(|&(bound, order)| order.intersects(compare(value, bound)))
+}
+
 /// Whether some value stands to each constant as required.
 fn is_satisfiable(db: &dyn Db, bounds: &[(Const, Order)]) -> bool {
     let [(first, _), _, ..] = *bounds else { return true };
-    let satisfies = |value: Const| bounds.iter().all(|&(bound, order)| order.intersects(compare(value, bound)));
+    let satisfies = |value| satisfies(value, bounds);
     if bounds.iter().all(|(bound, _)| bound.as_int().is_some()) {
         let integers = bounds.iter().filter_map(|(bound, _)| bound.as_int());
         return integers.flat_map(|bound| [-1, 0, 1].map(|step| Const::int(bound.saturating_add(step)))).any(satisfies);
@@ -90,6 +125,5 @@ fn enum_instances(db: &dyn Db, ty: Ty) -> Option<Vec<Const>> {
     let instances = world::image_constant(GlobalRef::new(Module::BASE, sym!("instances")))?;
     let call = Ty::tuple(&[instances.ty(), Ty::type_of_type(ty)]);
     let instance = world::dispatch(db, MethodTable::Global, call).ok()?;
-    let tuple = infer::summary(db, Specialization::general(instance, MethodTable::Global)).result.as_const()?;
-    (0..tuple.ty().field_count()?).map(|index| tuple.value().immutable_field(index).map(Const::new)).collect()
+    elements_of(infer::summary(db, Specialization::general(instance, MethodTable::Global)).result.as_const()?)
 }

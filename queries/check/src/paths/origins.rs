@@ -4,8 +4,10 @@ use ir::{Fact, Op, SlotId, stmt_id};
 use smallvec::SmallVec;
 use types::{Const, Ty};
 
+use super::Paths;
+use super::grounds::Source;
 use super::terms::{Order, Shape, Term, Terms, Test};
-use crate::sites::{Site, is_users, mentions, operand_facts, reachable, sifts_elements, sites};
+use crate::sites::{Site, is_users, operand_facts, reachable, sites};
 
 /// A doubtful value, first, and every expression that is copied into it. Sets of them are bit masks.
 pub(super) struct Origins {
@@ -13,23 +15,39 @@ pub(super) struct Origins {
     terms: SmallVec<[Term; 4]>,
     /// Those that give no grounds for a warning.
     unfounded: u64,
+    /// The slots that do not hold the member on entry.
+    unset: u64,
+    /// The best reason that any of them gives.
+    pub source: Option<Source>,
 }
 
 impl Origins {
-    pub(super) fn of(terms: &Terms<'_>, value: Term, member: Ty) -> Self {
-        let inference = terms.inference;
-        let mut origins = Self { member, terms: smallvec::smallvec![value], unfounded: 0 };
+    pub(super) fn of(paths: &Paths<'_>, value: Term, member: Ty) -> Self {
+        let (inference, terms) = (paths.inference, paths.terms());
+        let mut origins = Self { member, terms: smallvec::smallvec![value], unfounded: 0, unset: 0, source: None };
         let mut next = 0;
         while let Some(&term) = origins.terms.get(next) {
-            for at in reachable(inference).filter(|&at| lattice::may_be(inference.stmts[at].result, member)) {
-                let (stmt, source) = (&inference.body.stmts[stmt_id(at)], terms.of_stmt(at));
-                let is_copied = stmt.assigns.is_some_and(|slot| terms.of_slot(slot) == term);
-                if is_copied && !origins.terms.contains(&source) && origins.terms.len() < u64::BITS as usize {
-                    origins.terms.push(source);
+            let givers = || reachable(inference).filter(|&at| lattice::may_be(inference.stmts[at].result, member));
+            let source = match *terms.shape(term) {
+                Shape::Slot(slot) => {
+                    for at in givers().filter(|&at| inference.body.stmts[stmt_id(at)].assigns == Some(slot)) {
+                        let copied = terms.of_stmt(at);
+                        let is_member = lattice::widenconst(inference.stmts[at].result).members().contains(&member);
+                        if is_member && !origins.terms.contains(&copied) && origins.terms.len() < u64::BITS as usize {
+                            origins.terms.push(copied);
+                        }
+                    }
+                    paths.accepts(slot, member).then_some(Source::Argument)
                 }
-                if source == term && stmt.op == Op::Call && !is_founded(terms, at, member) {
-                    origins.unfounded |= 1 << next;
+                _ => {
+                    let mut makers = givers().filter(|&at| terms.of_stmt(at) == term);
+                    makers.try_fold(Source::Plain, |_, at| paths.grounds(at, member))
                 }
+            };
+            match (source, terms.shape(term)) {
+                (None, Shape::Slot(_)) => origins.unset |= 1 << next,
+                (None, _) => origins.unfounded |= 1 << next,
+                _ => origins.source = origins.source.into_iter().chain(source).min_by_key(|source| source.rank()),
             }
             next += 1;
         }
@@ -44,15 +62,8 @@ impl Origins {
         self.terms.iter().enumerate().filter(|&(_, &term)| is_wanted(term)).map(|(index, _)| 1 << index).sum()
     }
 
-    pub(super) fn cleared_on_entry(&self, terms: &Terms<'_>) -> u64 {
-        let is_doubtful_argument = |slot: SlotId| {
-            let argument = terms.inference.arguments.get(slot.index());
-            // For an abstract member there is often a more specific method.
-            !self.member.is_abstract()
-                && argument.is_some_and(|&argument| lattice::widenconst(argument).members().contains(&self.member))
-        };
-        self.unfounded
-            | self.select(|term| matches!(*terms.shape(term), Shape::Slot(slot) if !is_doubtful_argument(slot)))
+    pub(super) fn cleared_on_entry(&self) -> u64 {
+        self.unfounded | self.unset
     }
 
     /// The statement `at` sets `variable`.
@@ -109,7 +120,7 @@ impl Origins {
                         .any(|callee| is_users(callee.instance.method))
                 };
                 let affected =
-                    self.select(|term| holder(terms, term).is_some_and(|(object, _)| arguments.contains(&object)));
+                    self.select(|term| terms.holder(term).is_some_and(|(object, _)| arguments.contains(&object)));
                 if affected != 0 && calls_users() {
                     *cleared |= affected;
                 }
@@ -117,7 +128,7 @@ impl Origins {
             }
             _ => return,
         };
-        let stored = self.select(|term| holder(terms, term) == Some((object, keys)));
+        let stored = self.select(|term| terms.holder(term) == Some((object, keys)));
         let is_member = lattice::widenconst(value).members().contains(&self.member);
         *cleared = if is_member { *cleared & !stored | self.unfounded } else { *cleared | stored };
     }
@@ -136,16 +147,24 @@ impl Origins {
 
     /// Whether the test is likely there to rule out that `value` is the member.
     fn vouches(&self, terms: &Terms<'_>, test: Test, value: Term) -> bool {
-        let is_same = |term| term == value || definition(terms, term) == definition(terms, value);
+        let is_same = |term| term == value || terms.definition(term) == terms.definition(value);
         if is_same(test.left) && terms.predicate(test).is_none() {
             let is_member = terms.constant(test.right).is_some_and(|constant| constant.ty() == self.member);
             return if is_member { !test.order.contains(Order::EQUAL) } else { test.order == Order::EQUAL };
         }
-        let source = definition(terms, value);
-        let object = holder(terms, source).map(|(object, _)| object);
+        // Code that tests what a function made of the value has left the question to that function.
+        if terms.constant(test.right) == Some(Const::NOTHING)
+            && !test.order.contains(Order::EQUAL)
+            && matches!(terms.call(terms.definition(test.left)), Some(("", arguments)) if arguments.contains(&value))
+        {
+            return true;
+        }
+        let source = terms.definition(value);
+        let object = terms.holder(source).map(|(object, _)| object);
         // A flag or a tag beside the value may tell which member it is.
-        let is_sibling = holder(terms, definition(terms, test.left)).is_some_and(|(other, keys)| {
-            Some(other) == object && keys.iter().all(|&key| terms.constant(key).is_some())
+        let holders = |term| terms.definitions(term).filter_map(|defined| terms.holder(defined));
+        let is_sibling = holders(test.left).any(|(other, keys)| {
+            holders(value).any(|(own, _)| own == other) && keys.iter().all(|&key| terms.constant(key).is_some())
         });
         let is_tag = |constant: Const| {
             constant.as_int().is_none()
@@ -166,10 +185,13 @@ impl Origins {
             }
             ("ismissing", &[tested]) => is_same(tested) && !holds,
             _ if arguments.iter().any(|&argument| is_same(argument)) => true,
-            // `isempty(list)` before `list.head`
-            (_, &[tested]) => {
-                Some(tested) == object && matches!(terms.call(source), Some(("getproperty" | "getfield", _)))
-            }
+            // `isempty(list)` before `list.head` or `peek(list)`
+            (_, &[tested]) => match terms.call(source) {
+                Some(("getproperty" | "getfield", _)) => Some(tested) == object,
+                call => call.is_some_and(|(_, arguments)| arguments == [tested]),
+            },
+            // `is_open(door, now)` before `door.handle`
+            ("", _) if holds && object.is_some_and(|object| arguments.contains(&object)) => true,
             // `haskey(table, key)` before `get(table, key, nothing)`
             _ => {
                 let mut variables = arguments.iter().filter(|&&argument| terms.constant(argument).is_none()).peekable();
@@ -181,94 +203,8 @@ impl Origins {
 
 /// Whether the expression reads a field that, by its name, counts what its object holds.
 fn is_count(terms: &Terms<'_>, term: Term) -> bool {
-    let name = holder(terms, term).and_then(|(_, keys)| terms.constant(*keys.first()?)?.as_symbol());
+    let name = terms.holder(term).and_then(|(_, keys)| terms.constant(*keys.first()?)?.as_symbol());
     name.is_some_and(|name| {
         name.as_str() == "n" || ["count", "len", "size"].iter().any(|word| name.as_str().contains(word))
     })
-}
-
-/// The object and keys of an expression that reads a field or an element.
-fn holder<'a>(terms: &'a Terms<'_>, term: Term) -> Option<(Term, &'a [Term])> {
-    let ("getproperty" | "getfield" | "getindex", [object, keys @ ..]) = terms.call(term)? else { return None };
-    match terms.call(*object) {
-        // Destructuring reads each element from a pair of it and the state of iteration.
-        Some(("indexed_iterate", [tuple, keys @ ..])) => Some((*tuple, keys.get(..1)?)),
-        _ => Some((*object, keys)),
-    }
-}
-
-/// What a slot that is set only once is set to; otherwise the term itself.
-fn definition(terms: &Terms<'_>, term: Term) -> Term {
-    let Shape::Slot(slot) = *terms.shape(term) else { return term };
-    let inference = terms.inference;
-    let mut assignments = reachable(inference).filter(|&at| inference.body.stmts[stmt_id(at)].assigns == Some(slot));
-    match (assignments.next(), assignments.next()) {
-        (Some(only), None) if slot.index() >= inference.arguments.len() => terms.of_stmt(only),
-        _ => term,
-    }
-}
-
-/// Whether the call at `at` has `member` in its result for a better reason than that its type says too little.
-fn is_founded(terms: &Terms<'_>, at: usize, member: Ty) -> bool {
-    let inference = terms.inference;
-    let call = terms.of_stmt(at);
-    let types = || operand_facts(inference, at)[1..].iter().map(|&argument| lattice::widenconst(argument));
-    let is_absence = member == Ty::NOTHING || is_named(member, "Missing");
-    let holds_absence =
-        || member.params().iter().any(|&param| mentions(param, &|ty| ty == Ty::NOTHING || is_named(ty, "Missing")));
-    if holds_absence() && sifts_elements(inference) {
-        return false;
-    }
-    let mut members = lattice::widenconst(inference.stmts[at].result).members().iter();
-    match terms.call(call) {
-        // Which groups of a regular expression always take part in a match is beyond its type.
-        Some(("getindex" | "getfield" | "first" | "last", _))
-            if members.all(|&ty| ty == Ty::NOTHING || is_named(ty, "SubString")) =>
-        {
-            return false;
-        }
-        // Code that passes a position to `iterate` has usually compared it with the end.
-        Some(("iterate", [_, _])) => return false,
-        Some(("getfield" | "getindex" | "first" | "last", _)) if sifts_elements(inference) => return false,
-        // In a table of mixed values, a constant key decides the type.
-        Some(("getindex" | "get", &[_, key, ..])) if !is_absence && terms.constant(key).is_some() => return false,
-        // What a closure reads may have been tested before the closure was made.
-        _ if holder(terms, call).is_some() && is_closure(terms) && terms.slots_in(call) <= 1 => return false,
-        // A library's private function has conditions of its own, which whoever calls it has read.
-        Some((name, _)) if name.starts_with('_') => return false,
-        Some(("getproperty", &[_, name])) if terms.constant(name).is_some() => return true,
-        _ => {}
-    }
-    if is_named(member, "Missing") {
-        // Comparisons of unknown values all admit `missing`, so something in sight must really hold one.
-        let holds_missing = |&fact: &Fact| {
-            let ty = lattice::widenconst(fact);
-            mentions(ty, &|inner| inner == member) && ty != Ty::union(&[member, Ty::BOOL])
-        };
-        return inference.operands.iter().any(holds_missing)
-            || inference.arguments.iter().any(|&argument| lattice::widenconst(argument).members().contains(&member))
-            || sites(inference, at)
-                .iter()
-                .flat_map(|site| site.callees)
-                .any(|callee| is_users(callee.instance.method))
-                && inference.specialization.instance.signature.is_dispatch_tuple();
-    }
-    let is_exact = |ty: Ty| ty.is_dispatch_element() && !mentions(ty, &|inner| inner == Ty::ANY);
-    let is_unanimous = |site: &Site<'_>| {
-        let mut results = site.callees.iter().map(|callee| callee.result).filter(|&result| result != Fact::BOTTOM);
-        site.callees.len() < 2 || results.all(|result| lattice::may_be(result, member))
-    };
-    member.is_dispatch_element() && types().all(|ty| ty.members().iter().all(|&member| is_exact(member)))
-        || member == Ty::NOTHING && sites(inference, at).iter().all(is_unanimous)
-}
-
-fn is_named(ty: Ty, name: &str) -> bool {
-    ty.unwrap_unionall().name().is_some_and(|own| own.name().as_str() == name)
-}
-
-/// Lowering gives the type of an inner function a name with a number after it.
-fn is_closure(terms: &Terms<'_>) -> bool {
-    let function =
-        terms.inference.arguments.first().and_then(|&function| lattice::widenconst(function).unwrap_unionall().name());
-    function.is_some_and(|name| name.name().as_str().matches('#').count() > 1)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ir::{Fact, Inference, Op, Operand, index_of, stmt_id};
 use types::{Const, Ty};
 
-use crate::sites::operand_facts;
+use crate::sites::{operand_facts, standard_call};
 
 /// A set of statements.
 #[derive(Default)]
@@ -37,6 +37,11 @@ pub(super) fn flood(inference: &Inference, start: usize, is_open: impl Fn(usize)
 
 /// The statements in a `try` whose `catch` can end without throwing again, or looks for a `MethodError`.
 pub(crate) fn caught_statements(inference: &Inference) -> Statements {
+    statements_catching(inference, Ty::ANY)
+}
+
+/// Those of [`caught_statements`] whose `catch` does not pass on every exception of this type.
+pub(crate) fn statements_catching(inference: &Inference, exception: Ty) -> Statements {
     let body = &inference.body;
     let mut caught = Statements::default();
     for at in (0..body.stmts.len()).filter(|&at| body.stmts[stmt_id(at)].op == Op::PopException) {
@@ -47,7 +52,11 @@ pub(crate) fn caught_statements(inference: &Inference) -> Statements {
                 .iter()
                 .any(|fact| fact.as_const().and_then(Const::as_type) == Some(Ty::METHOD_ERROR))
         };
-        let handles = inference.stmts[at].is_reachable || handler.clone().any(expects_failure);
+        let can_end = || {
+            exception == Ty::ANY
+                || flood(inference, handler.start, |at| !is_for_others(inference, at, exception)).contains(at)
+        };
+        let handles = inference.stmts[at].is_reachable && can_end() || handler.clone().any(expects_failure);
         if !handles || is_test_harness(inference, handler) {
             continue;
         }
@@ -60,6 +69,17 @@ pub(crate) fn caught_statements(inference: &Inference) -> Statements {
         caught.0.iter_mut().zip(protected.0).for_each(|(caught, protected)| *caught |= protected);
     }
     caught
+}
+
+/// Whether the statement is the first under a test of `isa` for exceptions of another type.
+fn is_for_others(inference: &Inference, at: usize, exception: Ty) -> bool {
+    let branch = &inference.body.stmts[stmt_id(at.saturating_sub(1))];
+    let (Op::GotoIfNot(_), &[Operand::Ssa(test)]) = (branch.op, inference.body.operands_of(branch)) else {
+        return false;
+    };
+    let Some(("isa", &[_, ty])) = standard_call(inference, index_of(test)) else { return false };
+    let tested = lattice::instance_of(ty, false).ty;
+    types::subtype(tested, Ty::EXCEPTION) && types::disjoint(tested, exception)
 }
 
 /// Whether the handler is one of `@test` or `@testset`, which catch errors only to report them.

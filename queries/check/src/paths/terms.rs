@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use ir::{Global, Inference, Op, Operand, SlotId, index_of, stmt_id};
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
-use types::Const;
+use types::{Const, Ty};
 
 use crate::sites::{reachable, standard_name};
 
@@ -21,6 +21,7 @@ pub(super) enum Shape {
     Slot(SlotId),
     Const(Const),
     Global(Global),
+    StaticParam(u32),
     /// The function, then its arguments.
     Call(SmallVec<[Term; 4]>),
     /// `@isdefined` of a slot, or of anything else.
@@ -53,6 +54,10 @@ pub(super) struct Terms<'a> {
     depths: Vec<u8>,
     of_stmts: Vec<Term>,
     of_operands: Vec<Term>,
+    /// For each slot, the reachable statements that set it.
+    assignments: Vec<SmallVec<[u32; 2]>>,
+    /// The statements that are jumped to.
+    targets: Vec<usize>,
     /// For the left side of each test, the last statement after which no test of it can follow.
     last_tests: FxHashMap<Term, usize>,
 }
@@ -65,8 +70,13 @@ impl<'a> Terms<'a> {
     pub(super) fn of(inference: &'a Inference) -> Self {
         let body = &inference.body;
         let (shapes, depths, of_stmts, last_tests) = Default::default();
-        let mut terms =
-            Self { inference, shapes, depths, of_stmts, of_operands: vec![TRUE; body.operands.len()], last_tests };
+        let mut assignments = vec![SmallVec::new(); body.slots.len()];
+        for at in reachable(inference) {
+            body.stmts[stmt_id(at)].assigns.inspect(|slot| assignments[slot.index()].push(at as u32));
+        }
+        let targets = body.stmts.values().filter_map(|stmt| stmt.op.jump_target().map(index_of)).collect();
+        let of_operands = vec![TRUE; body.operands.len()];
+        let mut terms = Self { inference, shapes, depths, of_stmts, of_operands, assignments, targets, last_tests };
         let slots = (0..body.slots.len() as u32).map(|slot| Shape::Slot(SlotId(slot)));
         for shape in [Const::TRUE, Const::NOTHING].map(Shape::Const).into_iter().chain(slots) {
             terms.intern(shape, 0);
@@ -98,6 +108,7 @@ impl<'a> Terms<'a> {
                 (Operand::Ssa(id), None) if index_of(id) < at => self.of_stmts[index_of(id)],
                 (_, Some(constant)) | (Operand::Const(constant), _) => self.intern(Shape::Const(constant), 0),
                 (Operand::Global(global), _) => self.intern(Shape::Global(global), 0),
+                (Operand::StaticParam(index), _) => self.intern(Shape::StaticParam(index), 0),
                 _ => self.intern(Shape::Other(at as u32), 0),
             };
         }
@@ -128,8 +139,11 @@ impl<'a> Terms<'a> {
                 _ => continue,
             };
             let end = loops.iter().filter(|span| span.contains(&at)).map(|span| *span.end()).max().unwrap_or(at);
-            let last = self.last_tests.entry(self.test(condition, true).left).or_default();
-            *last = end.max(*last);
+            let tested = self.test(condition, true).left;
+            for term in std::iter::once(tested).chain(self.subject(tested)) {
+                let last = self.last_tests.entry(term).or_default();
+                *last = end.max(*last);
+            }
         }
     }
 
@@ -162,7 +176,76 @@ impl<'a> Terms<'a> {
     }
 
     pub(super) fn is_tested_from(&self, term: Term, at: usize) -> bool {
-        self.last_tests.get(&term).is_some_and(|&last| last >= at)
+        self.last_tests.get(&self.subject(term).unwrap_or(term)).is_some_and(|&last| last >= at)
+    }
+
+    /// The value that a test of `isa` or `in` is about.
+    pub(super) fn subject(&self, term: Term) -> Option<Term> {
+        self.type_test(term).map(|(value, _)| value).or_else(|| Some(self.choice(term)?.0))
+    }
+
+    /// The value and the constants in `value in (a, b)`.
+    pub(super) fn choice(&self, term: Term) -> Option<(Term, Vec<Const>)> {
+        let ("in", &[value, among]) = self.call(term)? else { return None };
+        let constants = match self.call(among) {
+            Some(("vect", elements)) => elements.iter().map(|&element| self.constant(element)).collect(),
+            _ => elements_of(self.constant(among)?),
+        };
+        Some((value, constants?))
+    }
+
+    /// The value and the type in `value isa type`.
+    pub(super) fn type_test(&self, term: Term) -> Option<(Term, Ty)> {
+        let ("isa", &[value, ty]) = self.call(term)? else { return None };
+        Some((value, self.constant(ty)?.as_type().filter(|ty| ty.is_type() && !ty.has_free_vars())?))
+    }
+
+    /// The object and keys of an expression that reads a field or an element.
+    pub(super) fn holder(&self, term: Term) -> Option<(Term, &[Term])> {
+        let ("getproperty" | "getfield" | "getindex", [object, keys @ ..]) = self.call(term)? else { return None };
+        match self.call(*object) {
+            // Destructuring reads each element from a pair of it and the state of iteration.
+            Some(("indexed_iterate", [tuple, keys @ ..])) => Some((*tuple, keys.get(..1)?)),
+            _ => Some((*object, keys)),
+        }
+    }
+
+    /// All that a slot is set to; for any other term, itself.
+    pub(super) fn definitions(&self, term: Term) -> impl Iterator<Item = Term> {
+        let slot = if let Shape::Slot(slot) = *self.shape(term) { Some(slot) } else { None };
+        let assigned = slot.into_iter().flat_map(|slot| &self.assignments[slot.index()]);
+        assigned.map(|&at| self.of_stmt(at as usize)).chain(slot.is_none().then_some(term))
+    }
+
+    /// What a variable that is set only once is set to; otherwise the term itself.
+    pub(super) fn definition(&self, term: Term) -> Term {
+        let is_argument =
+            matches!(self.shape(term), Shape::Slot(slot) if slot.index() < self.inference.arguments.len());
+        let mut all = self.definitions(term);
+        all.next().filter(|_| !is_argument && all.next().is_none()).unwrap_or(term)
+    }
+
+    /// Whether two variables are always set together, so that where one has a value, so has the other.
+    pub(super) fn are_companions(&self, one: SlotId, other: SlotId) -> bool {
+        let stmts = &self.inference.body.stmts;
+        let is_straight = |(&a, &b): (&u32, &u32)| {
+            let span = a.min(b) as usize..a.max(b) as usize;
+            span.clone().all(|at| stmts[stmt_id(at)].op.jump_target().is_none())
+                && !self.targets.iter().any(|target| span.contains(&target.wrapping_sub(1)))
+        };
+        let (own, others) = (&self.assignments[one.index()], &self.assignments[other.index()]);
+        other.index() >= self.inference.arguments.len()
+            && own.len() == others.len()
+            && own.iter().zip(others).all(is_straight)
+    }
+
+    /// Whether the test has found that a type is not one thing. A type is unknown only in a frame that stands
+    /// for many, each of which would decide it, so to follow that branch is to guess at a type.
+    pub(super) fn rules_out_type(&self, test: Test) -> bool {
+        let is_parameter = |term| matches!(self.shape(term), Shape::StaticParam(_));
+        let is_about_type =
+            is_parameter(test.left) || is_parameter(test.right) || matches!(self.call(test.left), Some(("<:", _)));
+        is_about_type && !test.order.contains(Order::EQUAL)
     }
 
     /// The standard name of the function, or an empty one, and the arguments.
@@ -226,7 +309,28 @@ impl<'a> Terms<'a> {
             },
             _ => false,
         };
-        is_found || is_version(test.left) || is_version(test.right)
+        let is_recognised = test.order == Order::EQUAL && self.is_name_of_type(test.left);
+        is_found || is_recognised || is_version(test.left) || is_version(test.right)
+    }
+
+    pub(super) fn asks_for_field(&self, test: Test) -> bool {
+        let asks =
+            |term| matches!(self.call(term), Some(("hasfield" | "hasproperty" | "fieldnames" | "propertynames", _)));
+        self.any_part(test.left, &asks)
+    }
+
+    /// `T.name.name` or `nameof(T)`, by which code recognises a type from a package that it does not load.
+    fn is_name_of_type(&self, term: Term) -> bool {
+        let owner = |term| match self.holder(term)? {
+            (object, &[key]) => (self.constant(key)?.as_symbol()?.as_str() == "name").then_some(object),
+            _ => None,
+        };
+        let is_parameter = |term| matches!(self.shape(term), Shape::StaticParam(_));
+        let is_type = |term| is_parameter(term) || matches!(self.call(term), Some(("typeof", _)));
+        match self.call(term) {
+            Some(("nameof", &[ty])) => is_type(ty),
+            _ => owner(term).and_then(owner).is_some_and(is_type),
+        }
     }
 
     /// Lowering tests a captured variable before each read, and nothing is known about who has set it.
@@ -263,4 +367,8 @@ impl<'a> Terms<'a> {
     pub(super) fn proves_defined(&self, test: Test, slot: SlotId) -> bool {
         matches!(self.predicate(test), Some((condition, true)) if *self.shape(condition) == Shape::IsDefined(Some(slot)))
     }
+}
+
+pub(super) fn elements_of(tuple: Const) -> Option<Vec<Const>> {
+    (0..tuple.ty().as_tuple()?.len()).map(|index| tuple.value().immutable_field(index).map(Const::new)).collect()
 }

@@ -29,6 +29,7 @@ impl Frame<'_, '_> {
             operands: take(&mut self.operands),
             maybe_undefined: take(&mut self.maybe_undefined).into(),
             has_loop: self.has_loop,
+            failure: None,
         };
         inference.cost = cost::estimate(self.def, &inference, &self.flow);
         inference

@@ -262,8 +262,6 @@ pub fn typevar_call(arguments: &[Fact], site: u32) -> Summary {
             name,
             // The serials of the rules' own variables are small.
             variable: variable(name, lower_bound, upper_bound, u64::MAX - u64::from(site)),
-            is_lower_certain: lower.as_const().is_some(),
-            is_upper_certain: upper.as_const().is_some(),
         }));
     }
     verdict.with(Effects::INCONSISTENT_IF_RETURNED).summary(Ty::ANY)

@@ -229,10 +229,14 @@ impl Desugarer<'_> {
     /// For each default, a method without that argument that supplies it.
     pub(super) fn optional_methods(&mut self, full: &Header, main: LambdaId, statements: &mut Nodes) -> Result<()> {
         let optional = full.parameters.iter().enumerate().filter(|(_, parameter)| parameter.default.is_some());
-        // Up to the last parameter that a later default reads, defaults are supplied one at a time.
+        // Up to the last parameter whose name or type variable a later default reads, defaults are supplied one at a time.
         let last_read = optional.clone().filter_map(|(index, parameter)| {
             let default = parameter.default.as_ref()?;
-            full.parameters[..index].iter().rposition(|earlier| mentions(default, earlier.name))
+            let determines = |earlier| needed_variables(&full.type_variables, std::slice::from_ref(earlier));
+            full.parameters[..index].iter().rposition(|earlier| {
+                mentions(default, earlier.name)
+                    || determines(earlier).iter().any(|variable| mentions(default, variable.name))
+            })
         });
         let last_read = last_read.max();
         for (given, _) in optional {

@@ -104,7 +104,7 @@ fn measure(package: &str, edits: usize) {
 
 /// The source files, relative to `folder`.
 fn copy_package(package: &str, folder: &Path) -> Vec<String> {
-    let original = Image::julia_sources().join("stdlib/v1.12").join(package);
+    let original = Image::stdlib_sources().join(package);
     let sources = julienne::load::julia_files(&original.join("src"));
     let names: Vec<_> =
         sources.iter().filter_map(|path| Some(path.strip_prefix(&original).ok()?.to_str()?.to_owned())).collect();

@@ -38,10 +38,19 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<Status> {
     let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| _ = sender.send(event));
     let mut folders = Folders { watcher: watcher.context("cannot watch files")?, watched: BTreeSet::new() };
     let options = Options { logs_queries: true, ..settings.options() };
+    let open = || super::open(&options, Some(&arguments.path)).map(std::mem::ManuallyDrop::into_inner);
+    let mut opened = Ok(open()?);
     loop {
-        let mut session = std::mem::ManuallyDrop::into_inner(super::open(&options, Some(&arguments.path))?);
-        follow(&mut session, arguments, settings, &calls, &mut folders, &events)?;
+        match opened {
+            Ok(mut session) => follow(&mut session, arguments, settings, &calls, &mut folders, &events)?,
+            // A project file that is half typed must not end the watch.
+            Err(error) => {
+                output::error(format_args!("{error:#}"));
+                while !next_burst(&events)?.iter().any(|path| is_project_file(path)) {}
+            }
+        }
         output::note(format_args!("{FAINT}the project's dependencies changed; loading it again{FAINT:#}"));
+        opened = open();
     }
 }
 
@@ -70,7 +79,7 @@ fn follow(
         // What was saved before its folder was watched has sent no event.
         let mut changed = session.workspace().stale_files();
         if changed.is_empty() {
-            print_diagnostics(session, arguments, calls, settings)?;
+            print_diagnostics(session, arguments, calls, settings);
             if std::mem::take(&mut is_first) {
                 output::note(format_args!("{FAINT}watching {}; Ctrl-C stops{FAINT:#}", arguments.path.display()));
             }
@@ -92,24 +101,20 @@ fn follow(
     }
 }
 
-fn print_diagnostics(
-    session: &mut Session,
-    arguments: &Arguments,
-    calls: &[String],
-    settings: &Settings,
-) -> Result<()> {
+fn print_diagnostics(session: &mut Session, arguments: &Arguments, calls: &[String], settings: &Settings) {
     let started = Instant::now();
     // Settings that are half typed must not end the watch.
     let config = check::Config::find(&arguments.path).inspect_err(|error| output::error(error)).unwrap_or_default();
     let signatures: Vec<_> = calls.iter().filter_map(|call| session.signature(call).ok()).collect();
     let request = check::Request { calls: &signatures, config: &config, threads: settings.threads(), progress: None };
     let mut report = check::check(session.workspace(), &request);
-    if let Some(file) = config.baseline.as_deref().filter(|file| file.exists()) {
-        super::check::leave_out(file, session.workspace(), &mut report.diagnostics)?;
+    if let Some(file) = config.baseline.as_deref().filter(|file| file.exists())
+        && let Err(error) = super::check::leave_out(file, session.workspace(), &mut report.diagnostics)
+    {
+        output::error(format_args!("{error:#}"));
     }
     let format = if arguments.format == Format::Json { super::check::Format::Json } else { super::check::Format::Text };
     super::check::print_report(session.workspace(), &report, format, started.elapsed());
-    Ok(())
 }
 
 /// Waits for something to be written, and gives the paths of that burst of events.
@@ -137,7 +142,9 @@ fn next_burst(events: &Receiver<notify::Result<Event>>) -> Result<Vec<PathBuf>> 
 fn is_project_file(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     name.ends_with(".toml")
-        && ["Project", "JuliaProject", "Manifest", "JuliaManifest"].iter().any(|stem| name.starts_with(stem))
+        && ["Project", "JuliaProject", "Manifest", "JuliaManifest", "LocalPreferences", "JuliaLocalPreferences"]
+            .iter()
+            .any(|stem| name.starts_with(stem))
 }
 
 /// Folders are watched in place of files, since an editor may save by renaming another file over the old one.

@@ -77,7 +77,7 @@ impl Prediction {
     /// The first use exports Julia's precompiled instances into the cache.
     pub fn of(session: &Session) -> Result<Self, Error> {
         let db = session.db();
-        let dependencies = world::images(db).iter().filter(|image| !std::ptr::eq(**image, Image::system()));
+        let dependencies = world::images(db).iter().filter(|&&image| image != Image::system());
         let mut methods: Vec<Method> = dependencies.flat_map(|image| image.methods()).collect();
         methods.extend(session.workspace().methods());
         methods.retain(|method| method.table == MethodTable::Global);

@@ -15,7 +15,8 @@ use super::{Chore, Refusal, Server, document, parse};
 impl Server {
     pub(super) fn subscribe(&mut self) {
         if self.abilities.watches_files {
-            let patterns = ["**/*.jl", "**/*Project.toml", "**/*Manifest*.toml", "**/julienne.toml"];
+            let patterns =
+                ["**/*.jl", "**/*Project.toml", "**/*Manifest*.toml", "**/*LocalPreferences.toml", "**/julienne.toml"];
             let options = json!({ "watchers": patterns.map(|pattern| json!({ "globPattern": pattern })) });
             let watch =
                 json!({ "id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": options });

@@ -263,6 +263,40 @@ fn a_variable_that_a_failed_statement_left_unknown_follows_edits() {
 }
 
 #[test]
+fn a_lock_that_is_released_again_is_not_written() {
+    let source = "const L = ReentrantLock()\nconst A = @lock L 1\nconst B = @lock L 2\nf() = Val((A, B))";
+    check_one(
+        source,
+        ("L 1", "L 3"),
+        expect![[r#"
+        evaluated main:2
+        4: f() -> Val{(3, 2)}
+    "#]],
+    );
+    let source = "const R = Ref(0)\nconst A = (R[] = 1; R[] = 0)\nconst B = R[]\nf() = Val(B)";
+    check_one(
+        source,
+        ("R[] = 0", "R[] = 2"),
+        expect![[r#"
+        evaluated main:2 main:1 main:2 main:3
+        4: f() -> Val{2}
+    "#]],
+    );
+}
+
+#[test]
+fn a_signature_that_is_evaluated_again_makes_no_new_type_variables() {
+    let source = "const V = TypeVar(:T)\nconst W = TypeVar(:T)\nf() = Val(V === W)";
+    let variable = |text: &str| {
+        let mut session = session(&[("main.jl", text)]);
+        assert_eq!(session.infer("f()").unwrap().return_type, "Val{false}");
+        let name = julienne::syntax::Ast::symbol(julienne::types::sym!("V"), julienne::syntax::Span::NONE);
+        session.workspace_mut().evaluate(julienne::types::Module::MAIN, &name).unwrap().as_type().unwrap()
+    };
+    assert_eq!(variable(source), variable(&format!("\n{source}")));
+}
+
+#[test]
 fn environment_variables_are_state_too() {
     let source = "ENV[\"JULIENNE_EDITED\"] = 1\nconst A = haskey(ENV, \"JULIENNE_EDITED\")\nf() = Val(A)";
     check_one(

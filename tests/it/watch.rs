@@ -80,7 +80,7 @@ struct Watch {
 impl Watch {
     fn start(folder: &Path, arguments: &[&str]) -> Self {
         let mut command = julienne(folder, &[&["watch", "--format", "json"], arguments].concat());
-        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (lines, (sender, records)) = (BufReader::new(process.stdout.take().unwrap()).lines(), channel());
         std::thread::spawn(move || {
             lines.map_while(Result::ok).try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
@@ -103,6 +103,19 @@ impl Drop for Watch {
         _ = self.process.kill();
         _ = self.process.wait();
     }
+}
+
+#[test]
+fn watch_outlives_a_project_file_that_is_half_written() {
+    let folder = folder_with(&[("Project.toml", ""), ("main.jl", "user() = 1")]);
+    let mut watch = Watch::start(folder.path(), &["main.jl", "-c", "user()"]);
+    assert_eq!(watch.codes_once("Int64"), [""; 0]);
+    std::fs::write(folder.path().join("Project.toml"), "[deps").unwrap();
+    let mut complaints = BufReader::new(watch.process.stderr.take().unwrap()).lines();
+    assert!(complaints.any(|line| line.unwrap().contains("Project.toml")));
+    std::fs::write(folder.path().join("main.jl"), "user() = 'c'").unwrap();
+    std::fs::write(folder.path().join("Project.toml"), "[deps]").unwrap();
+    assert_eq!(watch.codes_once("Char"), [""; 0]);
 }
 
 #[test]

@@ -96,8 +96,7 @@ impl FileCode {
     }
 
     pub fn location(&self, range: TextRange) -> Location {
-        let before = self.file.text.as_bytes().get(..range.start().into()).unwrap_or_default();
-        Location { file: self.name(), line: 1 + memchr::memchr_iter(b'\n', before).count() as u32, range: Some(range) }
+        self.file.location(range)
     }
 
     pub fn occurrences_at(&self, range: TextRange) -> impl Iterator<Item = (&Unit, &Occurrence)> {

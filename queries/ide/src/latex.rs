@@ -9,7 +9,7 @@ use types::{Symbol, sym};
 
 /// Each abbreviation, backslash included, with its text. Sorted.
 pub(crate) static ABBREVIATIONS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
-    let folder = Image::julia_sources().join("stdlib/v1.12/REPL/src");
+    let folder = Image::stdlib_sources().join("REPL/src");
     let texts = ["latex_symbols.jl", "emoji_symbols.jl"].map(|file| std::fs::read_to_string(folder.join(file)));
     let mut pairs = Vec::new();
     for text in texts.into_iter().flatten() {

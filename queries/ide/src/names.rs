@@ -253,11 +253,7 @@ impl Analysis<'_> {
     }
 
     pub(crate) fn constant(self, module: Module, name: Symbol) -> Option<Const> {
-        if let BindingKind::Constant(value) = self.binding(GlobalRef { module, name }).kind {
-            Some(value)
-        } else {
-            None
-        }
+        self.binding(GlobalRef { module, name }).constant()
     }
 
     /// The value of a name or a dotted path, if it is a constant.

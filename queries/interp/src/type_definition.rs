@@ -3,22 +3,40 @@
 //! A definition that repeats an earlier one gives the earlier type, anywhere in the process, so that evaluating a
 //! `struct` again invalidates nothing.
 
+use std::collections::hash_map::Entry;
 use std::sync::LazyLock;
 
 use builtins::errors;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use types::{Builtin, GlobalRef, Module, Symbol, Ty, TyKind, TypeInfo, TypeName, Value, sym};
 
 use crate::{Outcome, Stop};
 
 /// The singleton type of the generic function that `global` names.
 pub fn function_type(global: GlobalRef) -> Ty {
-    let name = TypeName::declare(global.module, Symbol::new(&format!("#{}", global.name)), false);
-    name.set_header(TypeInfo { singleton_name: Some(global.name), ..TypeInfo::default() }, &[]);
-    name.set_supertype(Ty::FUNCTION);
-    name.set_field_types(&[]);
-    canonical(name).wrapper()
+    static KNOWN: Mutex<FxHashMap<GlobalRef, Ty>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    *KNOWN.lock().entry(global).or_insert_with(|| {
+        let name = TypeName::declare(global.module, Symbol::new(&format!("#{}", global.name)), false);
+        name.set_header(TypeInfo { singleton_name: Some(global.name), ..TypeInfo::default() }, &[]);
+        name.set_supertype(Ty::FUNCTION);
+        name.set_field_types(&[]);
+        canonical(name).wrapper()
+    })
+}
+
+/// A type variable: the same one for the same seed, name and bounds, and a new one without a seed.
+pub(crate) fn variable(arguments: &[Value], seed: Option<u64>) -> Outcome {
+    type Key = (u64, Symbol, Ty, Ty);
+    static KNOWN: Mutex<FxHashMap<Key, Value>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    let make = || Ok(builtins::eval_builtin(Builtin::TypeVar, arguments)?);
+    let (Some(seed), &[Value::Symbol(name), Value::Type(lower), Value::Type(upper)]) = (seed, arguments) else {
+        return make();
+    };
+    Ok(match KNOWN.lock().entry((seed, name, lower, upper)) {
+        Entry::Occupied(known) => known.get().clone(),
+        Entry::Vacant(entry) => entry.insert(make()?).clone(),
+    })
 }
 
 pub(crate) fn define(builtin: Builtin, arguments: &[Value]) -> Outcome {

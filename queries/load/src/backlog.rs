@@ -38,8 +38,10 @@ pub(crate) struct Change {
     settled: Vec<Arc<Deferred>>,
     /// Whether it could have needed a deferred statement.
     consults: bool,
-    /// Whether a statement that could have waited did not, because of what a walk found.
-    pub is_forced: bool,
+    /// Whether a statement that could have waited did not.
+    is_forced: bool,
+    /// Whether the state that a walk found made a visible difference. Running a deferred statement early makes none.
+    pub heeds_state: bool,
     /// Whether it defined a method that names `eval` or the like.
     adds_definer: bool,
     generators: Vec<Method>,
@@ -104,6 +106,10 @@ impl Backlog {
         self.has_different_rules |= rules(dropped) != rules(fresh);
     }
 
+    pub fn is_as_before(&self) -> bool {
+        !self.is_different && !self.has_different_rules
+    }
+
     /// Whether something may be waiting that was not at this point of the last pass.
     pub fn has_news(&self) -> bool {
         self.is_different && !self.waiting.is_empty()
@@ -148,7 +154,9 @@ impl Pass<'_> {
 
     fn feeds_generator(&mut self, thunk: &Thunk) -> bool {
         let watched = self.probe(Aim::State, Start::Methods(self.backlog.generators.clone())).state;
-        !watched.is_empty() && !self.state_of(thunk).is_disjoint(&watched)
+        let is_fed = !watched.is_empty() && !self.state_of(thunk).is_disjoint(&watched);
+        self.item().backlog.heeds_state |= is_fed;
+        is_fed
     }
 
     pub fn note_method(&mut self, method: Method, code: &MethodCode) -> Result<(), Failure> {
@@ -214,15 +222,16 @@ impl Pass<'_> {
     }
 
     fn settle(&mut self, deferred: &Arc<Deferred>, footprint: &FxHashSet<State>) -> Result<(), Failure> {
-        self.item().backlog.is_forced = true;
         if let Some(stop) = &deferred.failure {
+            self.item().backlog.heeds_state = true;
             return Err(stop.clone().into());
         }
         let Some(moment) = self.withdraw(deferred) else { return Ok(()) };
         self.go_back_to(moment);
         let Err(failure) = self.run_now(&deferred.thunk, deferred.module) else { return Ok(()) };
         // What the statement throws is for inference to report.
-        self.item().stopped_at = None;
+        let item = self.item();
+        (item.stopped_at, item.backlog.heeds_state) = (None, true);
         for state in footprint {
             if let State::Variable(variable) = *state {
                 self.session.heap.forget_global(variable);

@@ -2,7 +2,7 @@
 
 use interp::macros::{self, Expander};
 use interp::{Limits, Machine, Request, Step, Stop, TraceEntry};
-use ir::{Body, Location, MethodOrigin, Op, Operand, SourceMap};
+use ir::{Body, Location, MethodCode, MethodOrigin, Op, Operand, SourceMap};
 use lower::{ErrorKind, Form, Lowered, ModuleOption, Thunk};
 use rustc_hash::FxHashMap;
 use syntax::{Ast, Head, Kind, Span};
@@ -12,7 +12,7 @@ use world::{Edit, Meaning};
 
 use crate::declare::global;
 use crate::failure::{Failure, syntax_failure};
-use crate::files::{Files, count_lines, file_name};
+use crate::files::{Files, file_name};
 use crate::pass::{Pass, Scope};
 use crate::probe::Start;
 use crate::{Database, Diagnostic, Execution, Problem, SourceFile, Statement};
@@ -160,14 +160,14 @@ impl Pass<'_> {
     }
 
     fn run_thunk(&mut self, thunk: &Thunk, module: Module, location: Location) -> Result<Value, Failure> {
-        let item = self.item();
+        let (own_code, item) = (without_method_bodies(&thunk.body), self.item());
         if item.execution != Execution::Program && location.range.is_some() {
-            item.statements.push(Statement::new(module, thunk));
+            item.statements.push(Statement::new(module, own_code.clone(), thunk.source.clone()));
         }
         if item.execution == Execution::Definitions && item.machines == 0 && self.defer(thunk, module) {
             return Ok(Value::NOTHING);
         }
-        let outcome = self.catch_up(Start::Thunk(thunk.body.clone())).and_then(|()| self.run_now(thunk, module));
+        let outcome = self.catch_up(Start::Thunk(own_code)).and_then(|()| self.run_now(thunk, module));
         if let (Err(failure), Execution::Definitions) = (&outcome, self.item().execution) {
             self.contain_thunk(thunk, module, failure);
         }
@@ -175,6 +175,9 @@ impl Pass<'_> {
     }
 
     pub fn run_now(&mut self, thunk: &Thunk, module: Module) -> Result<Value, Failure> {
+        let item = self.item();
+        let seed = (item.location.file, item.repetition, &thunk.body.operands);
+        self.session.heap.seed_variables(seed);
         let machine = Machine::thunk(thunk.body.clone(), self.limits());
         self.drive(machine, module, Some(thunk))
     }
@@ -331,15 +334,19 @@ impl macros::Host for Pass<'_> {
     }
 }
 
+/// Top-level code is interned when it is inferred, which must not keep every version of the methods that it defines.
+fn without_method_bodies(body: &Arc<Body>) -> Arc<Body> {
+    let mut own = body.clone();
+    if !body.methods.is_empty() {
+        let headers = body.methods.iter().map(|code| Arc::new(MethodCode { def: code.def, body: None }));
+        Arc::make_mut(&mut own).methods = headers.collect();
+    }
+    own
+}
+
 /// The place of a span, if it has one in a file that is known.
 pub(crate) fn located(files: &Files, span: Span, fallback: Location) -> Location {
-    let Some(file) = span.file.and_then(|name| files.known(name)) else { return fallback };
-    // Counting from the statement keeps this from taking time in proportion to the file.
-    let start = fallback.range.filter(|range| fallback.file == file.name && range.contains_range(span.range));
-    match start.and_then(|outer| file.text.as_bytes().get(outer.start().into()..span.range.start().into())) {
-        Some(between) => Location { line: fallback.line + count_lines(between), range: Some(span.range), ..fallback },
-        None => file.location(span.range),
-    }
+    span.file.and_then(|name| files.known(name)).map_or(fallback, |file| file.location(span.range))
 }
 
 /// Where the thunk first declares each name in the file of `statement`.

@@ -1,6 +1,7 @@
 //! The text of source files: from an editor where it has supplied some, otherwise from disk.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 use std::{fs, io};
 
 use ir::Location;
@@ -22,6 +23,7 @@ pub struct SourceFile {
     /// The first such replacement.
     invalid: Option<TextRange>,
     pub(crate) outline: Outline,
+    line_breaks: OnceLock<Vec<usize>>,
 }
 
 /// A text, and the first place where it stands in for bytes that are not UTF-8.
@@ -88,16 +90,17 @@ impl SourceFile {
             return Err(too_large());
         }
         let outline = Outline::new(name, &text, previous.map(|file| (&*file.text, &file.outline)));
-        Ok(Arc::new(Self { name, text, invalid, outline }))
+        Ok(Arc::new(Self { line_breaks: OnceLock::new(), name, text, invalid, outline }))
     }
 
     pub fn path(&self) -> &'static Path {
         Path::new(self.name.as_str())
     }
 
-    pub(crate) fn location(&self, range: TextRange) -> Location {
-        let before = self.text.as_bytes().get(..range.start().into()).unwrap_or_default();
-        Location { file: self.name, line: 1 + count_lines(before), range: Some(range) }
+    pub fn location(&self, range: TextRange) -> Location {
+        let breaks = self.line_breaks.get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
+        let line = 1 + breaks.partition_point(|&offset| offset < range.start().into()) as u32;
+        Location { file: self.name, line, range: Some(range) }
     }
 
     pub(crate) fn syntax_errors(&self) -> impl Iterator<Item = Diagnostic> {

@@ -26,7 +26,7 @@ pub(crate) enum State {
     Environment,
 }
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default)]
 pub(crate) struct Footprint {
     pub state: FxHashSet<State>,
     /// Whether it may reach `eval`, `include` or the like.
@@ -42,6 +42,12 @@ pub(crate) struct Walk<'a> {
     pending: Vec<Method>,
     visited: FxHashSet<Method>,
     found: Footprint,
+}
+
+impl Footprint {
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.state.is_subset(&other.state) && (other.may_define || !self.may_define)
+    }
 }
 
 impl<'a> Walk<'a> {
@@ -146,10 +152,7 @@ impl<'a> Walk<'a> {
     }
 
     fn constant(&self, global: GlobalRef) -> Option<Const> {
-        match world::resolve_global(self.db, Global::intern(global)).kind {
-            BindingKind::Constant(value) => Some(value),
-            _ => None,
-        }
+        world::resolve_global(self.db, Global::intern(global)).constant()
     }
 
     fn global(&mut self, global: GlobalRef, may_be_called: bool) {

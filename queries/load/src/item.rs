@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use interp::Accesses;
 use ir::{Body, Global, Location, Method, MethodOrigin, SourceMap};
-use lower::Thunk;
 use rustc_hash::FxHashSet;
 use triomphe::Arc;
 use types::{Module, Symbol, Ty, Value};
@@ -44,7 +43,7 @@ pub(crate) struct Inclusion {
     pub value: Option<Value>,
 }
 
-/// Lowered top-level code.
+/// Lowered top-level code, without the bodies of the methods that it defines.
 #[derive(Clone)]
 pub struct Statement {
     pub module: Module,
@@ -88,8 +87,8 @@ impl Item {
 }
 
 impl Statement {
-    pub(crate) fn new(module: Module, thunk: &Thunk) -> Self {
-        Self { module, body: thunk.body.clone(), source: thunk.source.clone(), shift: None }
+    pub(crate) fn new(module: Module, body: Arc<Body>, source: Arc<SourceMap>) -> Self {
+        Self { module, body, source, shift: None }
     }
 
     pub(crate) fn shifted(&self, shift: Option<Shift>) -> Self {

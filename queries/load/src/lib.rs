@@ -4,10 +4,12 @@
 //! that point of the program. The other one answers questions, and receives only the net change of each update.
 
 mod backlog;
+mod containment;
 mod data_files;
 mod database;
 mod declare;
 mod diagnostic;
+mod editors;
 mod evaluate;
 mod failure;
 mod files;
@@ -22,6 +24,7 @@ mod pending;
 mod probe;
 mod project;
 mod scripts;
+mod sensitivity;
 mod stage;
 mod tangle;
 mod workspace;

@@ -2,7 +2,10 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// For so few statements, searching the earlier ones is faster than hashing them all.
+const MAX_SEARCHES: usize = 16;
 
 /// For each of `new`, the index of an equal element of `old`, if it gets one. The indices ascend, and they are as
 /// many as can be where no element repeats.
@@ -36,6 +39,50 @@ fn longest_ascent(indices: &[Option<usize>]) -> Vec<Option<usize>> {
         kept[position] = indices[position];
     }
     kept
+}
+
+/// How many equal texts precede each statement of a block.
+pub(crate) struct Repetitions<'a> {
+    texts: &'a [&'a str],
+    /// The texts that came or went, and a bit for the length of each.
+    changed: (FxHashSet<&'a str>, u128),
+    searches: usize,
+    counts: FxHashMap<&'a str, u32>,
+    counted: usize,
+}
+
+impl<'a> Repetitions<'a> {
+    /// `pairs` is from [`pair_in_order`].
+    pub fn new(old: &[&'a str], texts: &'a [&'a str], pairs: &[Option<usize>]) -> Self {
+        let mut is_kept = vec![false; old.len()];
+        pairs.iter().flatten().for_each(|&index| is_kept[index] = true);
+        let gone = old.iter().zip(is_kept).filter(|&(_, is_kept)| !is_kept).map(|(text, _)| *text);
+        let come = texts.iter().zip(pairs).filter(|(_, pair)| pair.is_none() && !old.is_empty()).map(|(text, _)| *text);
+        let changed: FxHashSet<_> = gone.chain(come).collect();
+        let lengths = changed.iter().fold(0, |bits, text| bits | length_bit(text));
+        Self { texts, changed: (changed, lengths), searches: 0, counts: FxHashMap::default(), counted: 0 }
+    }
+
+    /// For a statement that has a pair.
+    pub fn may_differ(&self, index: usize) -> bool {
+        self.changed.1 & length_bit(self.texts[index]) != 0 && self.changed.0.contains(self.texts[index])
+    }
+
+    /// To be asked in ascending order.
+    pub fn before(&mut self, index: usize) -> u32 {
+        let texts = self.texts;
+        self.searches += 1;
+        if self.searches <= MAX_SEARCHES {
+            return texts[..index].iter().filter(|&&text| text == texts[index]).count() as u32;
+        }
+        texts[self.counted..index].iter().for_each(|text| *self.counts.entry(text).or_default() += 1);
+        self.counted = index;
+        self.counts.get(texts[index]).copied().unwrap_or(0)
+    }
+}
+
+fn length_bit(text: &str) -> u128 {
+    1 << (text.len() % 128)
 }
 
 #[cfg(test)]

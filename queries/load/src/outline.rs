@@ -16,14 +16,12 @@ pub(crate) struct Outline {
     pub errors: Vec<SyntaxError>,
 }
 
-#[derive(Clone)]
 pub(crate) struct Node {
     pub range: TextRange,
     pub line: u32,
     pub kind: NodeKind,
 }
 
-#[derive(Clone)]
 pub(crate) enum NodeKind {
     Statement(Option<Ast>),
     /// `header` runs from the keyword to the end of the name.
@@ -166,7 +164,7 @@ impl Damage {
             _ => self.parse_around(old, first..end, is_whole_file, file, text)?,
         };
         let after = old[replaced.end..].iter().map(|node| node.moved(self.bytes, self.lines));
-        Some(old[..replaced.start].iter().cloned().chain(fresh).chain(after).collect())
+        Some(old[..replaced.start].iter().map(|node| node.moved(0, 0)).chain(fresh).chain(after).collect())
     }
 
     fn patch_module(&self, node: &Node, file: Symbol, text: &str) -> Option<Node> {

@@ -8,9 +8,8 @@ use std::path::PathBuf;
 
 use indexmap::{IndexMap, IndexSet};
 use interp::{Accesses, Cell, Heap, Stop};
-use ir::{Global, Location, Method, MethodOrigin, Operand, SlotId};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use syntax::{Ast, Head};
+use ir::{Global, Location, Method, MethodOrigin};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use triomphe::Arc;
 use types::{Module, Symbol, Ty, Value};
 use world::{Anchor, Db, Edit, Meaning, Shift, Subject};
@@ -20,11 +19,12 @@ use crate::data_files::DataFile;
 use crate::failure::Failure;
 use crate::files::{Files, count_lines};
 use crate::item::{Dependencies, Inclusion, Item, Segment};
-use crate::matching::pair_in_order;
+use crate::matching::{Repetitions, pair_in_order};
 use crate::outline::{Node, NodeKind};
 use crate::packages::Packages;
 use crate::pending::{DerivedReads, Pending};
 use crate::probe::Probe;
+use crate::sensitivity::{defines_quoted_code, is_macro_that_reads_its_line, quotes_lines, uses_included_value};
 use crate::stage::Stage;
 use crate::tangle::{PRISTINE, Tangle};
 use crate::{Diagnostic, Execution, Problem, SourceFile, Statement};
@@ -237,14 +237,14 @@ impl<'a> Pass<'a> {
         let texts: Vec<&str> = nodes.iter().map(|node| &file.text[node.own_range()]).collect();
         let old_texts: Vec<&str> = old.iter().flat_map(Block::texts).collect();
 
-        let is_same_file = old.as_ref().is_some_and(|old| Arc::ptr_eq(&old.file, file));
-        let mut repetitions = Repetitions::default();
+        let pairs = pair_in_order(&old_texts, &texts);
+        let mut repetitions = Repetitions::new(&old_texts, &texts, &pairs);
         let (mut items, mut value) = (Vec::with_capacity(nodes.len()), Ok(Value::NOTHING));
-        for (index, (node, paired)) in nodes.iter().zip(pair_in_order(&old_texts, &texts)).enumerate() {
+        for (index, (node, paired)) in nodes.iter().zip(pairs).enumerate() {
             let location = Location { file: file.name, line: node.line, range: Some(node.own_range()) };
             let previous = old.as_ref().zip(paired).map(|(old, index)| &old.items[index]);
             let mut is_same_repetition =
-                |item: &Item| is_same_file || item.repetition == repetitions.before(&texts, index);
+                |item: &Item| !repetitions.may_differ(index) || item.repetition == repetitions.before(index);
             let item = match previous.filter(|(item, _)| is_same_repetition(item) && self.can_take_over(item, location))
             {
                 Some((item, old_location)) => {
@@ -253,7 +253,7 @@ impl<'a> Pass<'a> {
                     }
                     self.take_over(item)
                 }
-                None => self.evaluate_node(scope, file, node, location, repetitions.before(&texts, index)),
+                None => self.evaluate_node(scope, file, node, location, repetitions.before(index)),
             };
             value = match (&node.kind, &item.outcome) {
                 (NodeKind::Module { nodes, .. }, &Ok(Value::Module(module))) => {
@@ -309,6 +309,9 @@ impl<'a> Pass<'a> {
     }
 
     fn still_holds(&mut self, segment: &Segment) -> bool {
+        if self.pending.is_empty() && self.backlog.is_as_before() && !self.tangle.has_new_copy {
+            return true;
+        }
         let is_affected = self.backlog.affects(&segment.backlog)
             || self.pending.affects(&segment.dependencies)
             || self.tangle.has_new_copy && segment.accesses.reads.contains(&PRISTINE);
@@ -375,7 +378,7 @@ impl<'a> Pass<'a> {
             if !(is_same_value && is_in_order && self.still_holds(segment)) {
                 self.retry.items.insert(item.anchor);
             }
-            if is_in_order { self.take_over_segment(segment) } else { self.push_segment(segment.clone()) }
+            if is_in_order { self.take_over_segment(segment) } else { self.push_fresh(segment.clone()) }
         }
         item.clone()
     }
@@ -384,6 +387,11 @@ impl<'a> Pass<'a> {
         self.push_segment(segment.clone());
         self.old_cursor += 1;
         self.fresh_from += 1;
+    }
+
+    fn push_fresh(&mut self, segment: Arc<Segment>) {
+        self.session.stage.editors.add(&segment);
+        self.push_segment(segment);
     }
 
     fn push_segment(&mut self, segment: Arc<Segment>) {
@@ -404,6 +412,7 @@ impl<'a> Pass<'a> {
         self.report.subjects.extend(dropped.iter().chain(fresh).flat_map(|segment| &segment.edits).map(Edit::subject));
         self.report.shifts.extend(dropped.iter().map(|segment| (segment.anchor, None)));
         self.report.has_other_methods |= !method_edits(dropped).eq(method_edits(fresh));
+        dropped.iter().for_each(|segment| self.session.stage.editors.remove(segment));
         self.backlog.note_difference(dropped, fresh);
         self.tangle.replace(&self.old.history, self.old_cursor..position, fresh);
         (self.old_cursor, self.fresh_from) = (position, self.new.history.len());
@@ -535,7 +544,7 @@ impl<'a> Pass<'a> {
         });
         item.segments.push(segment.clone());
         stage.note_applied(segment.clone());
-        self.push_segment(segment);
+        self.push_fresh(segment);
     }
 
     /// The statement being evaluated.
@@ -610,21 +619,6 @@ impl Block {
     }
 }
 
-/// Counts equal texts, only as far as is asked.
-#[derive(Default)]
-struct Repetitions<'a> {
-    counts: FxHashMap<&'a str, u32>,
-    counted: usize,
-}
-
-impl<'a> Repetitions<'a> {
-    fn before(&mut self, texts: &[&'a str], index: usize) -> u32 {
-        texts[self.counted..index].iter().for_each(|text| *self.counts.entry(text).or_default() += 1);
-        self.counted = index;
-        self.counts.get(texts[index]).copied().unwrap_or(0)
-    }
-}
-
 /// Each method that is defined, with whether it gets code, or deleted.
 fn method_edits(segments: &[Arc<Segment>]) -> impl Iterator<Item = (Method, Option<bool>)> {
     segments.iter().flat_map(|segment| &segment.edits).filter_map(|edit| match edit {
@@ -634,40 +628,4 @@ fn method_edits(segments: &[Arc<Segment>]) -> impl Iterator<Item = (Method, Opti
         Edit::DeleteMethod(method) => Some((*method, None)),
         _ => None,
     })
-}
-
-/// False where every `include` plainly stands as a statement.
-fn uses_included_value(ast: &Ast) -> bool {
-    let is_include = |ast: &Ast| ast.is_symbol(types::sym!("include"));
-    let (mut pending, mut statements) = (vec![ast], 0);
-    while let Some(ast) = pending.pop() {
-        match ast.parts() {
-            Some((Head::Call, [callee, ..])) if is_include(callee) => statements += 1,
-            Some((Head::Call, [callee, function, ..])) if callee.is_symbol(types::sym!("foreach")) => {
-                statements += usize::from(is_include(function));
-            }
-            Some((Head::Block | Head::Toplevel | Head::If | Head::ElseIf | Head::And | Head::Or, args))
-            | Some((Head::For | Head::Let | Head::Try | Head::MacroCall, args)) => pending.extend(args),
-            _ => {}
-        }
-    }
-    statements == 0 || statements != ast.descendants().filter(|node| is_include(node)).count()
-}
-
-fn quotes_lines(ast: &Ast) -> bool {
-    ast.descendants().filter(|node| node.is(Head::Quote)).any(|quote| quote.descendants().any(Ast::is_line))
-}
-
-fn is_macro_that_reads_its_line(db: &dyn Db, method: Method) -> bool {
-    const SOURCE: Operand = Operand::Slot(SlotId(1));
-    let is_macro = matches!(method.signature.unwrap_unionall().params(), [_, Ty::LINE_NUMBER_NODE, Ty::MODULE, ..]);
-    is_macro && world::method_body(db, method).is_some_and(|body| body.operands.contains(&SOURCE))
-}
-
-fn defines_quoted_code(edit: &Edit) -> bool {
-    let Edit::DefineMethod(_, definition) = edit else { return false };
-    let mut operands = definition.code.body.iter().flat_map(|body| &body.operands);
-    operands.any(
-        |operand| matches!(operand, Operand::Const(value) if matches!(value.ty(), Ty::EXPR | Ty::LINE_NUMBER_NODE)),
-    )
 }

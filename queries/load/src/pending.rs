@@ -86,6 +86,10 @@ impl Pending {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        !self.has_bindings() && self.bodies.is_empty() && !self.affects_derived && !self.affects_everything
+    }
+
     /// Whether something other than a name has changed for the reader.
     pub fn affects(&self, reads: &Dependencies) -> bool {
         let has_signatures = !self.signatures.is_empty();

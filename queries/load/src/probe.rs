@@ -101,17 +101,16 @@ impl Pass<'_> {
             return true;
         }
         self.wind_stage();
-        // What made a statement run may be gone, which only a whole walk can tell.
-        if change.is_forced {
-            let anew = self.walk_apart(probe.aim, |walk| probe.start.follow(walk));
-            walked.reads = anew.reads;
-            return anew.found == walked.found;
+        // What made a difference may be gone, which only a whole walk can tell.
+        let is_heeded = if let Aim::State = probe.aim { change.heeds_state } else { walked.found.may_define };
+        if is_heeded && !walked.found.is_within(&self.walk_apart(probe.aim, |walk| probe.start.follow(walk)).found) {
+            return false;
         }
         let mut known: rustc_hash::FxHashSet<_> = walked.reads.methods.iter().copied().collect();
         changed.iter().for_each(|method| _ = known.remove(method));
         changed.extend(calls.into_iter().flat_map(|call| world::source_methods(self.db(), call)));
         let Walked { found, reads } = self.walk_apart(probe.aim, |walk| walk.skipping(known).of_methods(&changed));
         walked.reads.absorb(reads);
-        found.state.is_subset(&walked.found.state) && (walked.found.may_define || !found.may_define)
+        found.is_within(&walked.found)
     }
 }

@@ -1,9 +1,12 @@
 //! The database that top-level code runs against. It can be wound back and forth along the program.
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use triomphe::Arc;
 use world::{Edit, Subject};
 
 use crate::Database;
+use crate::editors::Editors;
 use crate::item::Segment;
 
 pub(crate) struct Stage {
@@ -14,11 +17,18 @@ pub(crate) struct Stage {
     agreed: usize,
     /// What has been edited on top of them.
     loose: Vec<Subject>,
+    pub editors: Editors,
 }
 
 impl Stage {
     pub fn new() -> Self {
-        Self { db: Database::for_stage(), applied: Vec::new(), agreed: 0, loose: Vec::new() }
+        Self {
+            db: Database::for_stage(),
+            applied: Vec::new(),
+            agreed: 0,
+            loose: Vec::new(),
+            editors: Editors::default(),
+        }
     }
 
     /// To be called when a history starts again from nothing.
@@ -33,7 +43,8 @@ impl Stage {
         let common = agreed + pairs.take_while(|(applied, wanted)| Arc::ptr_eq(applied, wanted)).count();
         let undone = self.applied.split_off(common);
         let subjects = undone.iter().flat_map(|segment| &segment.edits).map(Edit::subject).chain(self.loose.drain(..));
-        world::rebuild(&mut self.db, subjects, self.applied.iter().flat_map(|segment| &segment.edits));
+        let subjects: IndexSet<_, FxBuildHasher> = subjects.collect();
+        self.editors.rebuild(&mut self.db, &subjects, &self.applied);
         for segment in &history[common..] {
             segment.edits.iter().for_each(|edit| world::apply(&mut self.db, edit));
             self.applied.push(segment.clone());

@@ -46,7 +46,13 @@ impl Tangle {
         let next = dropped.end;
         self.dropped.extend(old[dropped.clone()].iter().map(|segment| Cell::Objects(segment.anchor.0)));
         let undone = old[dropped].iter().flat_map(|segment| &segment.accesses.writes);
-        let mut wrong: Vec<Cell> = undone.filter(|cell| !self.dropped.contains(cell)).copied().collect();
+        let is_overwritten = |cell: &Cell| {
+            matches!(cell, Cell::Global(_))
+                && fresh.iter().any(|segment| segment.accesses.writes.contains(cell))
+                && !fresh.iter().any(|segment| segment.accesses.reads.contains(cell))
+        };
+        let mut wrong: Vec<Cell> =
+            undone.filter(|cell| !self.dropped.contains(cell) && !is_overwritten(cell)).copied().collect();
         for segment in fresh.iter().filter(|_| next < old.len()) {
             let mut uses_of =
                 |cell| self.old_uses.get_or_insert_with(|| uses_in(old)).get(cell).copied().unwrap_or_default();

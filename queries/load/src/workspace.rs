@@ -242,8 +242,7 @@ impl Workspace {
 
     fn publish(&mut self, report: Report) -> Update {
         self.db.trigger_cancellation();
-        let history = self.trace.history.iter().flat_map(|segment| &segment.edits);
-        let changes = world::rebuild(&mut self.db, report.subjects, history);
+        let changes = self.session.stage.editors.rebuild(&mut self.db, &report.subjects, &self.trace.history);
         world::set_shifts(&mut self.db, report.shifts);
         if report.has_other_methods {
             self.methods.take();

@@ -222,7 +222,8 @@ pub fn module_names(db: &dyn Db, module: Module) -> Vec<Symbol> {
 
 /// Remembered, since it takes decoding every binding of the module.
 fn precompiled_names(image: &'static Image, module: Module) -> Vec<Symbol> {
-    static KNOWN: Mutex<FxHashMap<(usize, Module), Vec<Symbol>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    type Names = FxHashMap<(&'static Image, Module), Vec<Symbol>>;
+    static KNOWN: Mutex<Names> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
     let is_listed = |&name: &Symbol| {
         image.binding(GlobalRef { module, name }).is_some_and(|binding| {
             let is_declared =
@@ -235,7 +236,7 @@ fn precompiled_names(image: &'static Image, module: Module) -> Vec<Symbol> {
         names.sort_unstable_by_key(|name| name.as_str());
         names
     };
-    KNOWN.lock().entry((std::ptr::from_ref(image).addr(), module)).or_insert_with(list).clone()
+    KNOWN.lock().entry((image, module)).or_insert_with(list).clone()
 }
 
 /// How many methods a call in the module may match before inference gives up on it.

@@ -83,7 +83,7 @@ impl Edit {
                 (Self::SetOptions(_, a), Self::SetOptions(_, b)) => a == b,
                 (Self::DefineMethod(_, a), Self::DefineMethod(_, b)) => a.rank == b.rank && a.code == b.code,
                 (Self::LimitMatches(_, a), Self::LimitMatches(_, b)) => a == b,
-                (Self::AddImage(a), Self::AddImage(b)) => std::ptr::eq(*a, *b),
+                (Self::AddImage(a), Self::AddImage(b)) => a == b,
                 (Self::MarkIncomplete(_), Self::MarkIncomplete(_)) | (Self::DeleteMethod(_), Self::DeleteMethod(_)) => {
                     true
                 }
@@ -200,7 +200,7 @@ impl State {
             (Self::SourceMethod(_, stack), Edit::DeleteMethod(_)) => drop(stack.pop()),
             (Self::ImageMethod { is_deleted, .. }, Edit::DeleteMethod(_)) => *is_deleted = true,
             (Self::Function(_, limit), &Edit::LimitMatches(_, new)) => *limit = new,
-            (Self::Images(images), &Edit::AddImage(image)) if !images.iter().any(|&old| std::ptr::eq(old, image)) => {
+            (Self::Images(images), &Edit::AddImage(image)) if !images.contains(&image) => {
                 world.register_image(image);
                 images.push(image);
             }
@@ -227,8 +227,7 @@ impl State {
                 }
             }
             Self::Images(images) => {
-                let address = |image: &&'static Image| std::ptr::from_ref(*image);
-                if !crate::images(db).iter().map(address).eq(images.iter().map(address)) {
+                if crate::images(db) != images {
                     db.world().root(db).set_images(db).to(images);
                     changes.push(Change::Images);
                 }

@@ -177,7 +177,7 @@ impl World {
 
     pub(crate) fn register_image(&self, image: &'static Image) {
         let mut packages = self.shared.packages.write();
-        if !packages.iter().any(|known| std::ptr::eq(*known, image)) {
+        if !packages.contains(&image) {
             packages.push(image);
             self.shared.package_count.store(packages.len(), Ordering::Release);
         }

@@ -1,5 +1,6 @@
 //! The bindings by which types print, as Julia's `show` sees them from `Main`.
 
+use image::Image;
 use ir::Global;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -8,10 +9,10 @@ use types::{GlobalRef, Module, Names, Symbol, Ty, Value};
 use crate::inputs::ModuleInput;
 use crate::{Binding, BindingKind, Db, Meaning, Visibility};
 
-type Aliases = Vec<(Symbol, Ty)>;
+type Aliases = FxHashMap<(&'static Image, Module), Vec<(Symbol, Ty)>>;
 
-/// By the address of the image. Finding them takes decoding every binding of the module.
-static IMAGE_ALIASES: Mutex<FxHashMap<(usize, Module), Aliases>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+/// Finding them takes decoding every binding of the module.
+static IMAGE_ALIASES: Mutex<Aliases> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// For [`Ty::show`].
 pub struct Printing<'db>(pub &'db dyn Db);
@@ -88,8 +89,7 @@ impl Names for Printing<'_> {
 
     fn type_aliases(&self, module: Module) -> Vec<(Symbol, Ty)> {
         if let Some(image) = self.0.world().image_of(module).filter(|_| module != Module::MAIN) {
-            let key = (std::ptr::from_ref(image).addr(), module);
-            return IMAGE_ALIASES.lock().entry(key).or_insert_with(|| image.type_aliases(module)).clone();
+            return IMAGE_ALIASES.lock().entry((image, module)).or_insert_with(|| image.type_aliases(module)).clone();
         }
         self.0.world().record(|reads| reads.is_reflective = true);
         source_aliases(self.0, self.0.world().module(self.0, module)).clone()

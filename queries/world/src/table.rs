@@ -15,7 +15,8 @@ const INDEXED_POSITIONS: usize = 5;
 
 #[derive(Default)]
 pub(crate) struct Table {
-    entries: FxHashMap<Method, Entry>,
+    /// Boxed, since most tables hold one method and a map has room for several.
+    entries: FxHashMap<Method, Box<Entry>>,
     is_indexed: bool,
     /// The methods by position and by what they accept there.
     index: FxHashMap<(usize, Bucket), SmallVec<[Method; 2]>>,
@@ -69,7 +70,7 @@ impl Table {
             }
         }
         let Some(rank) = rank else { return };
-        self.entries.insert(method, Entry { key: DispatchKey::of(method.signature), rank });
+        self.entries.insert(method, Box::new(Entry { key: DispatchKey::of(method.signature), rank }));
         let mut enter = |method| buckets(method).for_each(|bucket| self.index.entry(bucket).or_default().push(method));
         if self.is_indexed {
             enter(method);

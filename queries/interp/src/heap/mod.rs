@@ -9,6 +9,7 @@ mod pointers;
 
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -34,7 +35,11 @@ pub struct Heap {
     outside: Era,
     /// Changed contents of such objects, by address.
     copies: FxHashMap<usize, (Value, Contents, Era)>,
+    /// Structs of earlier eras that were stored to since [`Self::take_accesses`], with what they held before.
+    originals: FxHashMap<usize, (Value, Contents)>,
     objects_made: u64,
+    /// See [`Self::seed_variables`].
+    variable_seed: Option<u64>,
     globals: globals::Globals,
     /// Read from the process when it is first needed.
     environment: (Option<Environment>, Era),
@@ -125,7 +130,9 @@ impl Heap {
             touched: Default::default(),
             outside: Era::default(),
             copies: FxHashMap::default(),
+            originals: FxHashMap::default(),
             objects_made: 0,
+            variable_seed: None,
             globals: globals::Globals::default(),
             environment: Default::default(),
             pointers: pointers::Pointers::default(),
@@ -245,12 +252,24 @@ impl Heap {
             self.earlier.insert(self.era, Era { stamp: self.stamp, ..Era::default() });
             self.era = new_era();
         }
-        self.stamp = stamp;
+        (self.stamp, self.variable_seed) = (stamp, None);
         self.objects_made = u64::from(stamp) << 32;
+    }
+
+    /// Until the next [`Self::begin`], type variables follow from the seeds and from the order in which they are made.
+    /// Types are never freed, so a signature that is evaluated again must not get new ones.
+    pub fn seed_variables(&mut self, seed: impl Hash) {
+        self.variable_seed = Some(BuildHasherDefault::<DefaultHasher>::new().hash_one((self.variable_seed, seed)));
+    }
+
+    /// Nothing if there is no seed.
+    pub(crate) fn next_variable_seed(&mut self) -> Option<u64> {
+        self.variable_seed.as_mut().map(|seed| std::mem::replace(seed, seed.wrapping_add(1)))
     }
 
     /// The globals, and the objects from before [`Self::begin`], that were used since the last call.
     pub fn take_accesses(&mut self) -> Accesses {
+        self.note_net_writes();
         let mut accesses = self.globals.take_accesses();
         let touched = self.touched.take();
         let mut note = |era: &mut Era| {

@@ -1,5 +1,7 @@
 //! Making, reading and writing structs, with copy-on-write for those of other heaps.
 
+use std::collections::hash_map::Entry;
+
 use builtins::{bits, errors, hash};
 use types::value::{Contents, Mutable, ObjectData};
 use types::{GlobalRef, Object, Storage, Symbol, Ty, TypeName, Value};
@@ -9,6 +11,9 @@ use crate::{Outcome, Stop};
 
 /// Roughly what an object costs besides its fields.
 pub(super) const OBJECT_SIZE: usize = 96;
+
+/// How many structs are watched for whether their writes are undone.
+const MAX_ORIGINALS: usize = 64;
 
 impl Heap {
     /// The field at `index`, from 0; `None` if it is undefined or an address.
@@ -147,7 +152,16 @@ impl Heap {
             match self.earlier.get_mut(&mutable.owner) {
                 Some(era) if era.is_written => {}
                 Some(era) => {
-                    era.is_written = true;
+                    if is_memory(object.ty) || self.originals.len() >= MAX_ORIGINALS {
+                        era.is_written = true;
+                    } else {
+                        era.is_read.set(true);
+                        let original = || (value.clone(), mutable.contents().read().clone());
+                        match self.originals.entry(address(object)) {
+                            Entry::Occupied(_) => return Ok(write(&mut mutable.contents().write())),
+                            Entry::Vacant(entry) => _ = entry.insert(original()),
+                        }
+                    }
                     self.touched.get_mut().push(mutable.owner);
                 }
                 None if mutable.owner == FROZEN => {
@@ -162,6 +176,21 @@ impl Heap {
             }
         }
         Ok(write(&mut mutable.contents().write()))
+    }
+
+    /// Counts a struct as written only if it has ended up different, which a lock that was released has not.
+    pub(super) fn note_net_writes(&mut self) {
+        for (_, (value, original)) in self.originals.drain() {
+            let Some(Object { data: ObjectData::Mutable(mutable), .. }) = value.as_object() else { continue };
+            let is_same = match (&original, &*mutable.contents().read()) {
+                (Contents::Values(old), Contents::Values(new)) => old.iter().zip(new).all(|pair| match pair {
+                    (Some(old), Some(new)) => old.egal(new),
+                    (old, new) => old.is_none() && new.is_none(),
+                }),
+                _ => false,
+            };
+            self.earlier.entry(mutable.owner).and_modify(|era| era.is_written |= !is_same);
+        }
     }
 }
 

@@ -98,6 +98,7 @@ impl Executor<'_> {
             (B::Invoke, [function, Value::Type(declared), rest @ ..]) => {
                 return self.invoke_declared(function, *declared, rest);
             }
+            (B::TypeVar, _) => type_definition::variable(arguments, self.heap.next_variable_seed())?,
             (B::AbstractType | B::PrimitiveType | B::StructType | B::SetSuper | B::TypeBody, _) => {
                 type_definition::define(builtin, arguments)?
             }

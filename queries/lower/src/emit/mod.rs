@@ -90,7 +90,8 @@ impl Emitted {
             let method = MethodData { table: MethodTable::Global, signature: Ty::tuple(&types), origin };
             self.body.stmts[stmt].op = Op::NewOpaqueClosure(ir::Method::intern(method));
         }
-        (Arc::new(self.body), Arc::new(self.source))
+        // A clone has no spare capacity, and these are kept for as long as the source is.
+        (Arc::new(self.body.clone()), Arc::new(self.source.clone()))
     }
 }
 

@@ -3,7 +3,7 @@
 //! A [`Session`] holds Julia's own modules and the source that is loaded on top of them. Ask it about calls, edit
 //! the source, and ask again: only what the edit reaches is inferred anew.
 //!
-//! ```no_run
+//! ```
 //! use julienne::{Options, Session};
 //!
 //! let mut session = Session::open(&Options::default())?;

@@ -6,21 +6,7 @@ use std::process::{Command, Stdio};
 use expect_test::{Expect, expect};
 use tempfile::TempDir;
 
-const SHAPES: &str = "\
-struct Disk
-    radius::Float64
-end
-area(disk::Disk) = pi * disk.radius^2
-area(side::Real; scale = 1) = scale * side^2
-scale = 2
-function mean_area(shapes)
-    total = 0
-    for shape in shapes
-        total += area(shape)
-    end
-    total * scale
-end
-";
+const SHAPES: &str = include_str!("../../examples/shapes.jl");
 
 pub fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = TempDir::with_prefix("julienne é ").unwrap();

@@ -11,7 +11,7 @@ fn without_measures(output: &str) -> String {
         true => line.replace(|character: char| character.is_ascii_digit(), ""),
         false => line.trim_end().to_owned(),
     };
-    output.lines().map(line).collect::<Vec<_>>().join("\n")
+    output.trim_end().lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
 #[test]
@@ -34,4 +34,14 @@ fn examples_print_what_the_pages_show() {
         }
     }
     assert!(count >= 3, "only {count} examples were found");
+}
+
+#[test]
+fn rust_examples_are_excerpts_of_code_that_is_compiled() {
+    let read = |path| std::fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
+    let compiled = ["src/lib.rs", "examples/redefine.rs", "examples/own_analysis.rs"].map(read).concat();
+    let page = read("docs/library.md");
+    let lines = page.split("```rust\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines());
+    let missing: Vec<_> = lines.map(str::trim).filter(|line| !line.starts_with("//") && !compiled.contains(line)).collect();
+    assert_eq!(missing, [""; 0]);
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use julienne::Compilation;
 
 use super::calls::Unanswered;
-use super::output::{FAINT, GOOD};
+use super::output::{FAINT, GOOD, counted};
 use super::{Settings, Status};
 
 pub type Arguments = super::calls::Questions;
@@ -22,8 +22,4 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<Status> {
             format!("{call} -> {GOOD}{return_type}{GOOD:#}  {calls}, {allocations}  {FAINT}{instances} in {millis:.1} ms{FAINT:#}")
         },
     )
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use julienne::{MatchedMethod, MethodList};
 
-use super::output::{DOUBTFUL, FAINT, STRONG, short_path};
+use super::output::{DOUBTFUL, FAINT, STRONG, counted, short_path};
 use super::{Settings, Status};
 
 pub type Arguments = super::calls::Questions;
@@ -17,8 +17,7 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<Status> {
 }
 
 fn text(call: &str, list: &MethodList) -> String {
-    let count = list.methods.len();
-    let mut text = format!("{STRONG}{call}{STRONG:#}: {count} method{}", if count == 1 { "" } else { "s" });
+    let mut text = format!("{STRONG}{call}{STRONG:#}: {}", counted(list.methods.len(), "method"));
     if list.ambiguous {
         _ = write!(text, ", {DOUBTFUL}ambiguous{DOUBTFUL:#}");
     }

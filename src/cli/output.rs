@@ -84,3 +84,8 @@ pub fn report(session: &Session, found: &Diagnostic) -> Status {
     note(Renderer::styled().render(&[group]));
     status
 }
+
+/// `1 method`, `2 methods`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -42,6 +42,7 @@ fn rust_examples_are_excerpts_of_code_that_is_compiled() {
     let compiled = ["src/lib.rs", "examples/redefine.rs", "examples/own_analysis.rs"].map(read).concat();
     let page = read("docs/library.md");
     let lines = page.split("```rust\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines());
-    let missing: Vec<_> = lines.map(str::trim).filter(|line| !line.starts_with("//") && !compiled.contains(line)).collect();
+    let missing: Vec<_> =
+        lines.map(str::trim).filter(|line| !line.starts_with("//") && !compiled.contains(line)).collect();
     assert_eq!(missing, [""; 0]);
 }

@@ -104,7 +104,7 @@ pub fn apply_type(head: &Value, parameters: &[Value]) -> Result<Ty, Failure> {
     }
     let parameters: SmallVec<[Ty; 4]> = parameters.iter().map(Ty::from_value).collect();
     types::apply_type(head, &parameters).map_err(|error| match error {
-        _ if error.is_limit() => Failure::Unsupported("a type past the limits on nesting and size"),
+        ApplyError::TooLarge => Failure::Unsupported("a type past the limits on nesting and size"),
         ApplyError::Invalid(message) => errors::error(message),
         ApplyError::Type { function, context, expected, got } => {
             let function = Value::Symbol(Symbol::new(&function));

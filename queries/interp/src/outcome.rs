@@ -111,6 +111,11 @@ impl Stop {
     pub fn unsupported(what: impl Into<String>) -> Self {
         Self::Unsupported(Arc::new(what.into()))
     }
+
+    /// Throwing an `ErrorException`.
+    pub fn error(message: impl AsRef<str>) -> Self {
+        builtins::errors::error(message).into()
+    }
 }
 
 impl From<builtins::Failure> for Stop {

@@ -34,3 +34,4 @@ pub use rules::{
 };
 pub use shape::is_inhabited;
 pub use split::{MAX_UNION_SPLITTING, split_unions, union_split_cost};
+pub use variables::variable;

@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 use types::{Interner, Symbol, Ty, sym};
 
 /// The variable with this name and these bounds. Different `serial`s give different variables.
-pub(crate) fn variable(name: Symbol, lower: Ty, upper: Ty, serial: u64) -> Ty {
+pub fn variable(name: Symbol, lower: Ty, upper: Ty, serial: u64) -> Ty {
     type Key = (Symbol, Ty, Ty, u64);
     static VARIABLES: Interner<(Key, Ty)> = Interner::new();
     let key = (name, lower, upper, serial);

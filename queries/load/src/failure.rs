@@ -26,7 +26,7 @@ impl From<Stop> for Failure {
 impl Failure {
     /// Julia's `error(message)`.
     pub fn error(message: String) -> Self {
-        Self::Stopped(Stop::Threw(Value::immutable(Ty::ERROR_EXCEPTION, [Some(Value::string(message))].into())))
+        Self::Stopped(Stop::error(message))
     }
 
     pub fn unsupported(what: String) -> Self {

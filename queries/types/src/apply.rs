@@ -11,7 +11,7 @@ pub const MAX_TYPE_DEPTH: u32 = 500;
 /// How many nodes the parameters of a type may have when written out. Sharing can make that exponential.
 const MAX_TYPE_SIZE: u64 = 1 << 21;
 
-/// The exception that Julia throws.
+/// Why a type was not made: mostly, the exception that Julia throws.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ApplyError {
     /// `TypeError(function, context, expected, got)`. `expected` may be a type variable.
@@ -20,15 +20,9 @@ pub enum ApplyError {
     /// `ErrorException(message)`.
     #[error("{0}")]
     Invalid(String),
-}
-
-impl ApplyError {
-    const TOO_LARGE: &str = "type too large: ";
-
-    /// Whether the type is past one of our limits. Julia may accept it, so this proves no exception.
-    pub fn is_limit(&self) -> bool {
-        matches!(self, Self::Invalid(message) if message.starts_with(Self::TOO_LARGE))
-    }
+    /// The type is past one of our limits. Julia may accept it, so this proves no exception.
+    #[error("type too large: it nests more than {MAX_TYPE_DEPTH} deep, or has too many parts")]
+    TooLarge,
 }
 
 type Checked = Result<(), ApplyError>;
@@ -43,12 +37,10 @@ fn require(condition: bool, message: impl FnOnce() -> String) -> Checked {
 
 /// `head{params...}`, where `head` is a `UnionAll`, `Tuple`, `Union` or a `Vararg`.
 pub fn apply_type(head: Ty, params: &[Ty]) -> Result<Ty, ApplyError> {
-    require(params.iter().all(|param| param.depth() < MAX_TYPE_DEPTH), || {
-        format!("{}parameters nest more than {MAX_TYPE_DEPTH} deep", ApplyError::TOO_LARGE)
-    })?;
-    require(params.iter().map(|param| u64::from(param.node().size)).sum::<u64>() <= MAX_TYPE_SIZE, || {
-        format!("{}parameters have more than {MAX_TYPE_SIZE} parts", ApplyError::TOO_LARGE)
-    })?;
+    let size: u64 = params.iter().map(|param| u64::from(param.node().size)).sum();
+    if size > MAX_TYPE_SIZE || params.iter().any(|param| param.depth() >= MAX_TYPE_DEPTH) {
+        return Err(ApplyError::TooLarge);
+    }
     match *head.kind() {
         _ if head == Ty::TUPLE => {
             params.iter().filter(|param| !param.is_vararg()).try_for_each(|&param| check_parameter("Tuple", param))?;
@@ -165,9 +157,9 @@ fn check_tuple(elements: &[Ty]) -> Checked {
         }
         let is_empty = element == Ty::BOTTOM || element.unwrap_vararg() == Ty::BOTTOM && count > Some(0);
         require(!is_empty, || "Tuple field type cannot be Union{}".into())?;
-        require(count <= Some(MAX_TUPLE_LENGTH), || {
-            format!("{}a tuple has more than {MAX_TUPLE_LENGTH} elements", ApplyError::TOO_LARGE)
-        })?;
+        if count > Some(MAX_TUPLE_LENGTH) {
+            return Err(ApplyError::TooLarge);
+        }
     }
     Ok(())
 }

@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<Status> {
 
     if let Some(file) = written {
         let count = baseline::write(file, session.workspace(), &report.diagnostics)?;
-        output::note(format_args!("recorded {} in {}", render::counted(count, "diagnostic"), file.display()));
+        output::note(format_args!("recorded {} in {}", output::counted(count, "diagnostic"), file.display()));
         return Ok(status);
     }
     if let Some(file) = baseline {

@@ -11,7 +11,7 @@ use load::Workspace;
 use super::lines::Lines;
 use super::record::{Call, Record, Totals};
 use super::sarif;
-use crate::cli::output::{self, STRONG};
+use crate::cli::output::{self, STRONG, counted};
 
 /// Of a longer chain of calls, only the two ends are shown.
 const MAX_SHOWN_CALLS: usize = 6;
@@ -114,8 +114,4 @@ fn summary(totals: &Totals) -> String {
         counted(totals.methods, "method"),
         counted(totals.files, "file")
     )
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

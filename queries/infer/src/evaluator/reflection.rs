@@ -73,7 +73,7 @@ impl Evaluator<'_> {
         let result = if is_final || is_exact && !is_widened {
             lattice::type_fact(ty)
         } else {
-            let below = Ty::var(types::sym!("T"), Ty::BOTTOM, ty);
+            let below = lattice::variable(types::sym!("T"), Ty::BOTTOM, ty, 0);
             Ty::unionall(below, Ty::type_of_type(below)).into()
         };
         Evaluation { info: CallInfo::Asks(Arc::new(asked.info)), ..answer(result) }

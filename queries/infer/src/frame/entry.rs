@@ -133,7 +133,7 @@ fn unknown_static_param(instance: Instance, declared: Ty, value: Ty) -> (Fact, b
     if (lower, upper) == (Ty::BOTTOM, Ty::ANY) {
         return (Fact::ANY, may_be_undefined);
     }
-    let bounded = Ty::var(name, lower, upper);
+    let bounded = lattice::variable(name, lower, upper, 0);
     (Ty::unionall(bounded, Ty::type_of_type(bounded)).into(), may_be_undefined)
 }
 

@@ -26,7 +26,8 @@ const INVALID_UTF8: i64 = -3;
 pub(super) fn lookup(name: &str) -> Option<Function> {
     Some(match name {
         "utf8proc_category" => |_, args| {
-            word(CATEGORIES.iter().position(|&known| Ok(known) == category(args).map_err(drop)).unwrap_or(0) as u64)
+            let category = category(args)?;
+            word(CATEGORIES.iter().position(|&known| known == category).unwrap_or(0) as u64)
         },
         "utf8proc_category_string" => {
             |cx, args| word(cx.heap.pointer_to(&Value::Symbol(types::Symbol::new(category(args)?))))

@@ -34,7 +34,10 @@ struct Stream {
 pub(super) fn lookup(name: &str) -> Option<Function> {
     Some(match name {
         "ios_file" => open,
-        "ios_close" => |cx, args| int(cx.heap.extension::<Open>().streams.remove(&args.word(0)?).map_or(0, |_| 0)),
+        "ios_close" => |cx, args| {
+            cx.heap.extension::<Open>().streams.remove(&args.word(0)?);
+            int(0)
+        },
         "ios_isopen" | "ios_get_readable" => |cx, args| int(stream(cx, args).is_ok()),
         "ios_get_writable" | "ios_flush" => |_, _| int(0),
         "ios_eof_blocking" => |cx, args| int(stream(cx, args).map_or(true, |stream| stream.rest().is_empty())),

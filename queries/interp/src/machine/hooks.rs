@@ -1,5 +1,5 @@
 //! The functions of `Base` that stand for a part of Julia's runtime which the sandbox replaces: its compiler, its
-//! loader and its event loop. A method of theirs is answered here instead of being run.
+//! parser and its loader. A method of theirs is answered here instead of being run.
 
 use ir::{Instance, MethodDef, MethodOrigin};
 use types::{Module, Ty, Value};
@@ -12,7 +12,6 @@ pub(super) enum Hook {
     ReturnType,
     Include,
     LoadPath,
-    Sleep,
     /// The instance runs after all where the text has an error.
     Parse(Instance),
 }
@@ -33,7 +32,6 @@ impl Hook {
             ("_include", _) => Some(Self::Include),
             // The second would search the folders above the project, and the load path has what it would find.
             ("load_path", 1) | ("get_projects_workspace_to_root", 2) => Some(Self::LoadPath),
-            ("sleep", 2) => Some(Self::Sleep),
             _ => None,
         }
     }
@@ -64,9 +62,6 @@ impl Executor<'_> {
             },
             (Hook::LoadPath, _) => self.heap.load_path().map(Flow::Value),
             (Hook::Include, _) => Err(Stop::unsupported("`include` with a function")),
-            (Hook::Sleep, [Value::Bits(Ty::INT64, seconds)]) => self.sleep(*seconds as i64 as f64),
-            (Hook::Sleep, [Value::Bits(Ty::FLOAT64, seconds)]) => self.sleep(f64::from_bits(*seconds)),
-            (Hook::Sleep, _) => Err(Stop::unsupported("`sleep` for anything but an `Int` or a `Float64`")),
         }
     }
 

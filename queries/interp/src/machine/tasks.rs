@@ -112,13 +112,6 @@ impl Executor<'_> {
         self.call_with([field(sym!("code"))])
     }
 
-    pub(super) fn sleep(&mut self, seconds: f64) -> Progress {
-        let invalid = || builtins::errors::argument(format!("cannot sleep for {seconds} seconds"));
-        let (duration, task) = (Duration::try_from_secs_f64(seconds).map_err(|_| invalid())?, self.current_task());
-        self.runtime.tasks.wake_after(duration, task);
-        self.call_with([Self::base_function("wait")?])
-    }
-
     /// The task to run when none is ready. Only a program really waits for it.
     pub(super) fn wake_sleeper(&mut self) -> Outcome {
         let tasks = &mut self.runtime.tasks;

@@ -2,7 +2,7 @@
 
 use ir::Location;
 use lower::{ErrorKind, Lowered};
-use types::{Module, Value, sym};
+use types::{Module, sym};
 
 use super::{Expander, Host, ast_to_value, value_to_ast};
 use crate::{Budget, Db, Heap, Limits, Machine, Outcome, Request, Step, Stop};
@@ -69,6 +69,6 @@ impl Host for Isolated<'_> {
 pub(super) fn as_stop(error: lower::Error) -> Stop {
     match error.kind {
         ErrorKind::NotAnalysed => Stop::unsupported(error.message),
-        _ => Stop::Threw(Value::immutable(types::Ty::ERROR_EXCEPTION, [Some(Value::string(error.message))].into())),
+        _ => Stop::error(error.message),
     }
 }

@@ -1,7 +1,7 @@
 //! Building types: `apply_type`, `TypeVar` and `UnionAll`.
 
 use ir::{Effects, Fact, PartialTypeVar, PartialTypeVarData, Summary};
-use types::{Const, Symbol, Ty, TypeName, Value, apply_type, subtype, sym};
+use types::{ApplyError, Const, Symbol, Ty, TypeName, Value, apply_type, subtype, sym};
 
 use super::{Verdict, is_a};
 use crate::facts::{
@@ -28,7 +28,7 @@ pub(super) fn apply(arguments: &[Fact]) -> Verdict {
     if let Some(constants) = constants.collect::<Option<TyList>>() {
         return match apply_type(head, &constants) {
             Ok(ty) => Verdict::sure(type_fact(ty)),
-            Err(error) if error.is_limit() => Verdict::unsure(Ty::ANY),
+            Err(ApplyError::TooLarge) => Verdict::unsure(Ty::ANY),
             Err(_) => Verdict::THROWS,
         };
     }
@@ -201,7 +201,7 @@ impl<'a> Application<'a> {
         let applied = match apply_type(self.head, &self.parameters) {
             Ok(applied) if self.is_constant && !self.is_uncertain => return type_fact(applied),
             Ok(applied) => applied,
-            Err(error) if error.is_limit() => return Ty::ANY.into(),
+            Err(ApplyError::TooLarge) => return Ty::ANY.into(),
             Err(_) if !self.is_uncertain => return Fact::BOTTOM,
             // The bound of a stand-in did not fit, though the parameter itself may.
             Err(_) => {

@@ -1,7 +1,8 @@
 //! Types that take exponential time, or the whole stack, if they are walked naively.
 
 use julienne_types::{
-    MAX_TYPE_DEPTH, Ty, apply_type, disjoint, equal, intersect, more_specific, subtype, subtype_with_env, sym,
+    ApplyError, MAX_TYPE_DEPTH, Ty, apply_type, disjoint, equal, intersect, more_specific, subtype, subtype_with_env,
+    sym,
 };
 
 use crate::read::ty;
@@ -65,9 +66,9 @@ fn types_past_the_limits_are_refused() {
     let deepest =
         nest(MAX_TYPE_DEPTH, Ty::INT64, |inner| apply_type(Ty::TUPLE, &[inner]).expect("it is within the limit"));
     assert!(subtype(deepest, nest(MAX_TYPE_DEPTH, ty("Real"), |inner| Ty::tuple(&[inner]))));
-    assert!(apply_type(Ty::TUPLE, &[deepest]).is_err_and(|error| error.is_limit()));
-    assert!(apply_type(ty("NTuple"), &[Ty::int(1 << 40), Ty::INT64]).is_err_and(|error| error.is_limit()));
+    assert_eq!(apply_type(Ty::TUPLE, &[deepest]).err(), Some(ApplyError::TooLarge));
+    assert_eq!(apply_type(ty("NTuple"), &[Ty::int(1 << 40), Ty::INT64]).err(), Some(ApplyError::TooLarge));
     let pair = ty("Pair");
     let doubled = (0..100).try_fold(Ty::INT64, |inner, _| apply_type(pair, &[inner, inner]));
-    assert!(doubled.is_err_and(|error| error.is_limit()));
+    assert_eq!(doubled.err(), Some(ApplyError::TooLarge));
 }

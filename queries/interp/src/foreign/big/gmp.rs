@@ -2,6 +2,7 @@
 
 use num_bigint::{BigInt, BigUint, Sign};
 use num_integer::Integer;
+use num_traits::Signed;
 use types::value::Contents;
 use types::{Ty, Value};
 
@@ -40,9 +41,9 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         "z_xor" => |cx, args| linear(cx, args, |a, b| a ^ b),
         "z_mul" => |cx, args| binary(cx, args, |a, b| Some(a * b)),
         "z_gcd" => |cx, args| binary(cx, args, |a, b| Some(gcd(a, b))),
-        "z_lcm" => {
-            |cx, args| binary(cx, args, |a, b| Some((a * b).checked_div(&gcd(a, b)).map_or(BigInt::ZERO, absolute)))
-        }
+        "z_lcm" => |cx, args| {
+            binary(cx, args, |a, b| Some((a * b).checked_div(&gcd(a, b)).map_or(BigInt::ZERO, |lcm| lcm.abs())))
+        },
         "z_tdiv_q" => |cx, args| binary(cx, args, |a, b| a.checked_div(b)),
         "z_tdiv_r" => |cx, args| binary(cx, args, |a, b| nonzero(b).map(|b| a % b)),
         "z_fdiv_q" => |cx, args| binary(cx, args, |a, b| nonzero(b).map(|b| a.div_floor(b))),
@@ -79,16 +80,16 @@ pub(super) fn lookup(name: &str) -> Option<Function> {
         },
         "z_powm" => modular_power,
         "z_invert" => |cx, args| {
-            let (a, modulus) = (costly(cx, args.word(1)?)?, absolute(costly(cx, args.word(2)?)?));
+            let (a, modulus) = (costly(cx, args.word(1)?)?, costly(cx, args.word(2)?)?.abs());
             let inverse = nonzero(&modulus).and_then(|modulus| a.modinv(modulus));
             inverse.map_or(int(0), |inverse| store(cx, args.word(0)?, &inverse).and(int(1)))
         },
         "z_gcdext" => |cx, args| {
             let (a, b) = (costly(cx, args.word(3)?)?, costly(cx, args.word(4)?)?);
-            let found = absolute(a.clone()).extended_gcd(&absolute(b.clone()));
+            let found = a.abs().extended_gcd(&b.abs());
             store(cx, args.word(0)?, &found.gcd)?;
-            store(cx, args.word(1)?, &(found.x * a.sign_as_int()))?;
-            store(cx, args.word(2)?, &(found.y * b.sign_as_int()))
+            store(cx, args.word(1)?, &(found.x * a.signum()))?;
+            store(cx, args.word(2)?, &(found.y * b.signum()))
         },
 
         "z_cmp" => |cx, args| int(load(cx, args.word(0)?)?.cmp(&load(cx, args.word(1)?)?) as i8),
@@ -181,7 +182,7 @@ fn costly(cx: &mut Context<'_>, address: u64) -> Result<BigInt, Stop> {
 pub(super) fn store(cx: &mut Context<'_>, address: u64, value: &BigInt) -> Outcome {
     let bytes: Vec<u8> = value.iter_u64_digits().flat_map(u64::to_le_bytes).collect();
     let count = bytes.len() as u64 / 8;
-    let size = count as i32 * i32::from(value.sign_as_int());
+    let size = count as i32 * if value.is_negative() { -1 } else { 1 };
     let Header { allocated, mut limbs, .. } = header(cx, address)?;
     if allocated < count.max(1) {
         limbs = reserve(cx, address, count, size)?;
@@ -271,28 +272,14 @@ fn with_word(
     store(cx, args.word(0)?, &operation(first, second))
 }
 
-trait Signum {
-    fn sign_as_int(&self) -> i8;
-}
-
-impl Signum for BigInt {
-    fn sign_as_int(&self) -> i8 {
-        self.cmp(&BigInt::ZERO) as i8
-    }
-}
-
 fn nonzero(value: &BigInt) -> Option<&BigInt> {
     (value.sign() != Sign::NoSign).then_some(value)
-}
-
-fn absolute(value: BigInt) -> BigInt {
-    value.into_parts().1.into()
 }
 
 /// One division first, since the library's binary algorithm is slow on operands of different sizes.
 fn gcd(a: &BigInt, b: &BigInt) -> BigInt {
     let (small, large) = if a.bits() < b.bits() { (a, b) } else { (b, a) };
-    nonzero(small).map_or_else(|| absolute(large.clone()), |small| small.gcd(&(large % small)))
+    nonzero(small).map_or_else(|| large.abs(), |small| small.gcd(&(large % small)))
 }
 
 pub(super) fn double(args: &[Value], index: usize) -> Result<Float, Stop> {
@@ -322,11 +309,11 @@ pub(super) fn factorial(cx: &mut Context<'_>, number: u64) -> Result<BigInt, Sto
 
 fn modular_power(cx: &mut Context<'_>, args: &[Value]) -> Outcome {
     let (base, exponent) = (costly(cx, args.word(1)?)?, load(cx, args.word(2)?)?);
-    let modulus = absolute(load(cx, args.word(3)?)?);
+    let modulus = load(cx, args.word(3)?)?.abs();
     afford(cx.heap, modulus.bits().saturating_mul(exponent.bits().isqrt()))?;
     let base = nonzero(&modulus)
         .and_then(|modulus| if exponent.sign() == Sign::Minus { base.modinv(modulus) } else { Some(base) });
-    store(cx, args.word(0)?, &base.ok_or_else(builtins::errors::divide)?.modpow(&absolute(exponent), &modulus))
+    store(cx, args.word(0)?, &base.ok_or_else(builtins::errors::divide)?.modpow(&exponent.abs(), &modulus))
 }
 
 /// The first set bit from `start` on, in two's complement.
@@ -409,7 +396,6 @@ fn rational(
 ) -> Outcome {
     let [numerator, denominator] =
         operation(load_rational(cx, args.word(operands[0])?)?, load_rational(cx, args.word(operands[1])?)?);
-    let common =
-        gcd(&numerator, nonzero(&denominator).ok_or_else(builtins::errors::divide)?) * denominator.sign_as_int();
+    let common = gcd(&numerator, nonzero(&denominator).ok_or_else(builtins::errors::divide)?) * denominator.signum();
     store_rational(cx, args.word(0)?, [numerator / &common, denominator / common])
 }

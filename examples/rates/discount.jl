@@ -1,0 +1,1 @@
+price(count::Int) = count * 3

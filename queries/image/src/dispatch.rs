@@ -20,6 +20,8 @@ const HOLDS_BOTTOM: u64 = 1 << 63;
 pub(crate) const BUCKET_WIDE: u32 = 0;
 const BUCKET_TYPES: u32 = 1;
 pub(crate) const BUCKET_OVERLAYS: u32 = 2;
+/// Of the hash that names any other bucket.
+pub(crate) const BUCKET_BITS: u32 = 30;
 
 /// Summarizes a method's or a call's signature by its length and the type names of its first arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,7 +51,9 @@ impl DispatchKey {
         });
         let bucket = match fixed.first().and_then(|&function| upper_bound(function).as_data().map(|data| data.0)) {
             Some(name) if is_kind(name) => BUCKET_TYPES,
-            Some(name) if !name.is_abstract() => (text_hash(name.name().as_str()) >> 34) as u32 + 3,
+            Some(name) if !name.is_abstract() => {
+                (text_hash(name.name().as_str()) >> (u64::BITS - BUCKET_BITS)) as u32 + 3
+            }
             _ => BUCKET_WIDE,
         };
         Self { arguments, fixed: fixed.len() as u32, is_vararg: rest.is_some(), bucket, signature }

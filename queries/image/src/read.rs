@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use triomphe::Arc;
 
 pub use self::bindings::{Binding, BindingKind, BindingOrigin, Docstring, ModuleInfo};
-use self::cells::Cells;
+use self::cells::{Cells, Handles};
 pub use self::instances::{Backedge, Precompiled, PrecompiledInstance};
 use crate::format::{Cursor, File, Section, Table, text_hash};
 
@@ -33,15 +33,15 @@ pub struct Image {
     module_numbers: FxHashMap<Module, u32>,
     module_infos: OnceLock<Vec<ModuleInfo>>,
     docstrings: OnceLock<FxHashMap<GlobalRef, Cursor<'static>>>,
-    symbols: Cells<Symbol>,
-    type_names: Cells<TypeName>,
-    types: Cells<Ty>,
-    values: Cells<Value>,
-    constants: Cells<Const>,
-    globals: Cells<Global>,
-    methods: Cells<Method>,
+    symbols: Handles<Symbol>,
+    type_names: Handles<TypeName>,
+    types: Handles<Ty>,
+    values: Cells<Value, 8>,
+    constants: Handles<Const>,
+    globals: Handles<Global>,
+    methods: Handles<Method>,
     definitions: Cells<MethodDef, 4>,
-    bodies: Cells<Option<Arc<Body>>>,
+    bodies: Cells<Option<Arc<Body>>, 8>,
 }
 
 /// A package or extension, as Julia's `PkgId`.
@@ -111,13 +111,13 @@ impl Image {
             module_numbers: FxHashMap::default(),
             module_infos: OnceLock::new(),
             docstrings: OnceLock::new(),
-            symbols: Cells::new(count(Table::Symbols)),
-            type_names: Cells::new(count(Table::TypeNames)),
-            types: Cells::new(count(Table::Types)),
+            symbols: Handles::new(count(Table::Symbols)),
+            type_names: Handles::new(count(Table::TypeNames)),
+            types: Handles::new(count(Table::Types)),
             values: Cells::new(count(Table::Values)),
-            constants: Cells::new(count(Table::Values)),
-            globals: Cells::new(count(Table::Globals)),
-            methods: Cells::new(count(Table::Methods)),
+            constants: Handles::new(count(Table::Values)),
+            globals: Handles::new(count(Table::Globals)),
+            methods: Handles::new(count(Table::Methods)),
             definitions: Cells::new(count(Table::Methods)),
             bodies: Cells::new(count(Table::Methods)),
             file,
@@ -145,7 +145,7 @@ impl Image {
 
     #[inline]
     fn symbol(&self, index: u32) -> Symbol {
-        *self.symbols.get(index, || Symbol::new(&self.file.record(Table::Symbols, index).text()))
+        self.symbols.get(index, || Symbol::new(&self.file.record(Table::Symbols, index).text()))
     }
 
     fn decode_module(&self, index: u32) -> Module {

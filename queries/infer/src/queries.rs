@@ -8,30 +8,19 @@ use triomphe::Arc;
 use types::Ty;
 
 use crate::constant_call::{self, ConstantCall, Specialized};
+use crate::keys::{ConstantCallKey, Key};
 use crate::{Db, Evaluator, containment, frame, optimize};
 
 /// Past this many rounds a cycle goes to the top, long before salsa would give up.
 const MAX_ROUNDS: u32 = 24;
 const FORGETFUL_ROUNDS: u32 = 8;
 
-#[salsa::interned(revisions = usize::MAX, debug)]
-pub(crate) struct Key<'db> {
-    #[returns(copy)]
-    pub(crate) specialization: Specialization,
-}
-
-#[salsa::interned(revisions = usize::MAX, debug)]
-struct ConstantCallKey<'db> {
-    #[returns(copy)]
-    call: ConstantCall,
-}
-
 /// The facts, effects and call info of every statement. With constant arguments this is const-prop.
 pub fn infer(db: &dyn Db, specialization: Specialization) -> &Arc<Inference> {
-    settled_frame(db, Key::new(db, specialization))
+    settled_frame(db, Key::of(db, specialization))
 }
 
-pub(crate) fn settled_frame<'db>(db: &'db dyn Db, key: Key<'db>) -> &'db Arc<Inference> {
+pub(crate) fn settled_frame(db: &dyn Db, key: Key) -> &Arc<Inference> {
     if key.specialization(db).arguments.is_none() {
         // Settles any cycle at the query that knows how to join.
         summarize(db, key);
@@ -45,16 +34,16 @@ pub fn summary(db: &dyn Db, specialization: Specialization) -> Summary {
 }
 
 pub(crate) fn published(db: &dyn Db, specialization: Specialization) -> Published {
-    summarize(db, Key::new(db, specialization))
+    summarize(db, Key::of(db, specialization))
 }
 
 /// The best of a callee's general, folded and const-prop results.
 pub(crate) fn published_constant_call(db: &dyn Db, call: ConstantCall) -> Specialized {
-    const_prop(db, ConstantCallKey::new(db, call))
+    const_prop(db, ConstantCallKey::of(db, call))
 }
 
 #[salsa::tracked(returns(ref), cycle_initial = unfinished_frame)]
-pub(crate) fn infer_frame<'db>(db: &'db dyn Db, key: Key<'db>) -> Arc<Inference> {
+pub(crate) fn infer_frame(db: &dyn Db, key: Key) -> Arc<Inference> {
     let specialization = key.specialization(db);
     Arc::new(containment::contain(db, specialization, || {
         let _span = tracing::debug_span!("infer", signature = %specialization.instance.signature).entered();
@@ -63,11 +52,11 @@ pub(crate) fn infer_frame<'db>(db: &'db dyn Db, key: Key<'db>) -> Arc<Inference>
 }
 
 #[salsa::tracked(returns(copy), cycle_initial = first_summary, cycle_fn = next_summary)]
-fn summarize<'db>(db: &'db dyn Db, key: Key<'db>) -> Published {
+fn summarize(db: &dyn Db, key: Key) -> Published {
     publish(db, key)
 }
 
-fn publish<'db>(db: &'db dyn Db, key: Key<'db>) -> Published {
+fn publish(db: &dyn Db, key: Key) -> Published {
     let inference = infer_frame(db, key);
     let mut published = inference.published();
     published.summary = optimize::published_summary(db, inference);
@@ -75,35 +64,28 @@ fn publish<'db>(db: &'db dyn Db, key: Key<'db>) -> Published {
 }
 
 #[salsa::tracked(returns(copy), cycle_initial = first_constant_call, cycle_fn = next_constant_call)]
-fn const_prop<'db>(db: &'db dyn Db, key: ConstantCallKey<'db>) -> Specialized {
+fn const_prop(db: &dyn Db, key: ConstantCallKey) -> Specialized {
     let call = key.call(db);
     let _span = tracing::debug_span!("const_prop", signature = %call.general.instance.signature).entered();
     let general = published(db, call.general);
-    constant_call::specialize(db, &call, general, true, |specialization| {
-        Some(publish(db, Key::new(db, specialization)))
-    })
+    constant_call::specialize(db, &call, general, true, |specialization| Some(publish(db, Key::of(db, specialization))))
 }
 
-fn unfinished_frame<'db>(db: &'db dyn Db, _: salsa::Id, _: Option<&Arc<Inference>>, key: Key<'db>) -> Arc<Inference> {
+fn unfinished_frame(db: &dyn Db, _: salsa::Id, _: Option<&Arc<Inference>>, key: Key) -> Arc<Inference> {
     let specialization = key.specialization(db);
     Arc::new(Inference::without_code(specialization, cycle_start(db, specialization)))
 }
 
-fn first_summary<'db>(db: &'db dyn Db, _: salsa::Id, last: Option<&Published>, key: Key<'db>) -> Published {
+fn first_summary(db: &dyn Db, _: salsa::Id, last: Option<&Published>, key: Key) -> Published {
     let start = cycle_start(db, key.specialization(db));
     last.map_or(start, |last| next_round(start, *last, 0))
 }
 
-fn next_summary<'db>(_: &'db dyn Db, cycle: &salsa::Cycle, last: &Published, new: Published, _: Key<'db>) -> Published {
+fn next_summary(_: &dyn Db, cycle: &salsa::Cycle, last: &Published, new: Published, _: Key) -> Published {
     next_round(*last, new, cycle.iteration())
 }
 
-fn first_constant_call<'db>(
-    db: &'db dyn Db,
-    _: salsa::Id,
-    last: Option<&Specialized>,
-    key: ConstantCallKey<'db>,
-) -> Specialized {
+fn first_constant_call(db: &dyn Db, _: salsa::Id, last: Option<&Specialized>, key: ConstantCallKey) -> Specialized {
     let start = cycle_start(db, key.call(db).general);
     match last {
         Some(last) => Specialized { published: next_round(start, last.published, 0), ..*last },
@@ -111,12 +93,12 @@ fn first_constant_call<'db>(
     }
 }
 
-fn next_constant_call<'db>(
-    _: &'db dyn Db,
+fn next_constant_call(
+    _: &dyn Db,
     cycle: &salsa::Cycle,
     last: &Specialized,
     new: Specialized,
-    _: ConstantCallKey<'db>,
+    _: ConstantCallKey,
 ) -> Specialized {
     let published = next_round(last.published, new.published, cycle.iteration());
     if cycle.iteration() > MAX_ROUNDS { Specialized::general(published) } else { Specialized { published, ..new } }

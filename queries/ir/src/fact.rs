@@ -1,6 +1,6 @@
 //! What inference knows about a value: an element of the lattice, as plain data.
 
-use types::{Const, Symbol, Ty, interned};
+use types::{Const, Position, Symbol, Ty, interned};
 
 use crate::{Method, SlotId};
 
@@ -56,7 +56,7 @@ interned! {
 
 impl Facts {
     pub fn new(facts: &[Fact]) -> Self {
-        Self(Self::table().intern_borrowed(facts))
+        Self(Position::new(Self::table().intern_borrowed(facts)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Methods and their instances. Identity is interned; what an edit can change is in [`MethodCode`].
 
 use triomphe::Arc;
-use types::{Const, GlobalRef, Module, Symbol, Ty, interned};
+use types::{Const, GlobalRef, Module, Position, Symbol, Ty, interned};
 
 use crate::{Assumptions, Body, Op, Operand};
 
@@ -104,7 +104,7 @@ interned! {
 
 impl StaticParams {
     pub fn new(values: &[Ty]) -> Self {
-        Self(Self::table().intern_borrowed(values))
+        Self(Position::new(Self::table().intern_borrowed(values)))
     }
 }
 

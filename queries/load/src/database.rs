@@ -19,6 +19,7 @@ pub type Interrupt = std::sync::Arc<AtomicBool>;
 pub struct Database {
     storage: salsa::Storage<Self>,
     world: World,
+    keys: Arc<infer::Keys>,
     executed: Arc<Mutex<Vec<DatabaseKeyIndex>>>,
     /// Present on the stage alone.
     has_inferred: Option<Arc<AtomicBool>>,
@@ -37,7 +38,7 @@ impl Database {
             _ => {}
         };
         let storage = salsa::Storage::new(is_observed.then(|| Box::new(observe) as _));
-        Self { storage, world: World::default(), executed, has_inferred: None }
+        Self { storage, world: World::default(), keys: Arc::default(), executed, has_inferred: None }
     }
 
     pub(crate) fn for_stage() -> Self {
@@ -90,4 +91,8 @@ impl interp::Db for Database {
 }
 
 #[salsa::db]
-impl infer::Db for Database {}
+impl infer::Db for Database {
+    fn keys(&self) -> &infer::Keys {
+        &self.keys
+    }
+}

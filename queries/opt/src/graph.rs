@@ -122,6 +122,13 @@ impl Graph {
         self.new_block();
     }
 
+    /// Makes room at once, since doubling a large graph copies it to fresh pages again and again.
+    pub fn expect_growth(&mut self, factor: usize) {
+        self.nodes.reserve(self.nodes.len() * factor);
+        self.operands.reserve(self.operands.len() * factor);
+        self.blocks.reserve(self.blocks.len() * factor);
+    }
+
     pub fn new_block(&mut self) -> BlockId {
         self.blocks.push(Chain { first: Link::NONE, last: Link::NONE, exit: Exit::Unreachable });
         id_at(self.blocks.len() - 1)

@@ -36,6 +36,7 @@ impl Const {
         match value {
             Value::Bits(Ty::BOOL, bits @ (0 | 1)) => Self::bool(bits == 1),
             Value::Bits(Ty::INT64, bits @ 0..256) => Self(cached_handle(&SMALL_INTEGERS[bits as usize], intern)),
+            Value::Bits(ty, 0) => Self(cached_handle(&ty.node().zero, intern)),
             Value::Type(ty) => Self(cached_handle(&ty.node().constant, intern)),
             _ => Self(intern()),
         }

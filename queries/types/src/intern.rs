@@ -4,6 +4,7 @@
 
 use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash};
+use std::num::NonZeroU32;
 
 use hashbrown::HashTable;
 use parking_lot::Mutex;
@@ -86,13 +87,29 @@ impl<T> Interner<T> {
     }
 }
 
+/// An index of an [`Interner`] that leaves room for `None`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Position(NonZeroU32);
+
+impl Position {
+    #[inline]
+    pub fn new(index: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index))
+    }
+
+    #[inline]
+    pub fn index(self) -> u32 {
+        self.0.get() - 1
+    }
+}
+
 /// Declares a `Copy` handle that dereferences to interned `$data`.
 #[macro_export]
 macro_rules! interned {
     ($(#[$attribute:meta])* $visibility:vis struct $handle:ident($data:ty);) => {
         $(#[$attribute])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-        $visibility struct $handle(u32);
+        $visibility struct $handle($crate::Position);
 
         impl $handle {
             #[inline]
@@ -102,17 +119,18 @@ macro_rules! interned {
             }
 
             pub fn intern(data: $data) -> Self {
-                Self(Self::table().intern(data))
+                Self($crate::Position::new(Self::table().intern(data)))
             }
 
             #[inline]
             pub fn data(self) -> &'static $data {
-                Self::table().get(self.0)
+                Self::table().get(self.index())
             }
 
             /// Dense, but dependent on the order of interning: for side tables only.
+            #[inline]
             pub fn index(self) -> u32 {
-                self.0
+                self.0.index()
             }
         }
 

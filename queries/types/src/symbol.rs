@@ -2,21 +2,21 @@
 
 use std::fmt;
 
-use crate::Interner;
+use crate::{Interner, Position};
 
 static NAMES: Interner<Box<str>> = Interner::new();
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Symbol(u32);
+pub struct Symbol(Position);
 
 impl Symbol {
     pub fn new(name: &str) -> Self {
-        Self(NAMES.intern_borrowed(name))
+        Self(Position::new(NAMES.intern_borrowed(name)))
     }
 
     #[inline]
     pub fn as_str(self) -> &'static str {
-        NAMES.get(self.0)
+        NAMES.get(self.0.index())
     }
 }
 

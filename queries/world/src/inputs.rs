@@ -16,6 +16,8 @@ use triomphe::Arc;
 use types::{Module, Symbol};
 
 use crate::edit::{BindingState, ModuleState};
+use crate::keys::Keys;
+use crate::lookup::Question;
 use crate::place::SharedPlaces;
 use crate::table::Table;
 use crate::{Db, Family, Meaning, ModuleOptions, Reads, Visibility};
@@ -37,6 +39,7 @@ struct Registry {
     modules: Mutex<FxHashMap<Module, ModuleInput>>,
     methods: Mutex<FxHashMap<Method, MethodInput>>,
     tables: Mutex<FxHashMap<TableKey, TableInput>>,
+    lookups: Keys<Question>,
     root: OnceLock<RootInput>,
     /// Every package image that was ever added. A module of one that is gone again is merely unreachable.
     packages: RwLock<Vec<&'static Image>>,
@@ -159,6 +162,11 @@ impl World {
             let durability = key.1.module().map_or(Durability::HIGH, |module| self.durability_in(module));
             TableInput::builder(Table::default(), 0).durability(durability).new(db)
         })
+    }
+
+    #[inline]
+    pub(crate) fn lookups(&self) -> &Keys<Question> {
+        &self.shared.lookups
     }
 
     pub(crate) fn root(&self, db: &dyn Db) -> RootInput {

@@ -8,11 +8,13 @@ mod code;
 mod edit;
 mod family;
 mod inputs;
+mod keys;
 mod lookup;
 mod place;
 mod printing;
 mod quoted;
 mod reads;
+mod search;
 mod selection;
 mod table;
 
@@ -25,6 +27,7 @@ pub use code::{Definition, inferred_body, is_defined, method_body, method_def, m
 pub use edit::{Change, Edit, Subject, apply, rebuild};
 pub use family::Family;
 pub use inputs::{World, images};
+pub use keys::{Address, Keys};
 pub use lookup::{
     DispatchError, Matches, NO_LIMIT, declared_instance, dispatch, dispatch_among, function_max_methods,
     intersecting_methods, invoke_target, match_method, method_matches, overwriting_rank, source_methods,

@@ -1,14 +1,16 @@
 //! Method lookup. These queries are where a new method stops if it changes no answer.
 
-use image::{DispatchKey, Image};
+use image::DispatchKey;
 use ir::{Instance, InstanceData, Method, MethodMatch, MethodTable, StaticParams};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use salsa::Durability;
 use smallvec::SmallVec;
 use types::{Ty, TypeName};
 
-use crate::selection::{self, Candidate, Candidates};
-use crate::{Db, Family};
+use crate::search::Search;
+use crate::selection::{self, Candidates};
+use crate::{Address, Db, Family};
 
 /// The limit that admits any number of matches.
 pub const NO_LIMIT: u32 = u32::MAX;
@@ -41,14 +43,14 @@ pub fn method_matches(db: &dyn Db, table: MethodTable, signature: Ty, limit: u32
     // A concrete call has one match at most, so all limits share a memo.
     let limit = if signature.is_dispatch_tuple() { limit.min(1) } else { limit };
     db.world().record(|reads| _ = reads.calls.insert(signature));
-    matches_query(db, Lookup::new(db, table, signature, limit)).as_ref()
+    matches_query(db, Lookup::of(db, table, signature, limit)).as_ref()
 }
 
 /// The most specific method that accepts every call of `signature`, as `invoke` and `hasmethod` find it.
 /// Methods that accept only some of them do not matter.
 pub fn invoke_target(db: &dyn Db, table: MethodTable, signature: Ty) -> Result<MethodMatch, DispatchError> {
     db.world().record(|reads| _ = reads.calls.insert(signature));
-    invoke_query(db, Lookup::new(db, table, signature, 1))
+    invoke_query(db, Lookup::of(db, table, signature, 1))
 }
 
 /// What a call with exactly these argument types runs. It shares its memo with [`method_matches`].
@@ -69,7 +71,7 @@ pub fn dispatch_among(
     is_visible: &dyn Fn(Method) -> bool,
 ) -> Result<Instance, DispatchError> {
     db.world().record(|reads| _ = reads.calls.insert(signature));
-    let mut visible = candidates(db, MethodTable::Global, signature);
+    let mut visible = Search::new(db, MethodTable::Global, signature).candidates();
     visible.retain(|candidate| is_visible(candidate.method));
     selection::best_covering(visible, signature).map(|target| target.instance)
 }
@@ -78,7 +80,7 @@ pub fn dispatch_among(
 /// It is for messages and reflection, and not memoized.
 pub fn intersecting_methods(db: &dyn Db, table: MethodTable, signature: Ty) -> Vec<MethodMatch> {
     db.world().record(|reads| reads.is_reflective = true);
-    selection::all_intersecting(candidates(db, table, signature), signature)
+    selection::all_intersecting(Search::new(db, table, signature).candidates(), signature)
 }
 
 /// The source's methods in the family of `signature` that it might match, in no order. It is much cheaper than a lookup.
@@ -123,7 +125,8 @@ pub(crate) fn covering_match(method: Method, signature: Ty) -> Option<MethodMatc
 /// images, and those spelled differently. It is 0 where there are none.
 pub fn overwriting_rank(db: &dyn Db, method: Method) -> u32 {
     db.world().record(|reads| _ = reads.calls.insert(method.signature));
-    let others = candidates(db, method.table, method.signature).into_iter().filter(|other| other.method != method);
+    let others =
+        Search::new(db, method.table, method.signature).candidates().into_iter().filter(|other| other.method != method);
     let equal = others.filter(|other| types::equal(other.method.signature, method.signature));
     equal.map(|other| other.rank + 1).max().unwrap_or(0)
 }
@@ -137,21 +140,39 @@ pub fn function_max_methods(db: &dyn Db, function: TypeName) -> u8 {
     db.world().table(db, (MethodTable::Global, Family::Callee(function))).max_methods(db)
 }
 
-#[salsa::interned(revisions = usize::MAX)]
-struct Lookup<'db> {
-    #[returns(copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Question {
     table: MethodTable,
-    #[returns(copy)]
     signature: Ty,
-    #[returns(copy)]
     limit: u32,
 }
 
+#[salsa::input]
+struct Lookup {
+    #[returns(copy)]
+    question: Question,
+}
+
+impl Lookup {
+    #[inline]
+    fn of(db: &dyn Db, table: MethodTable, signature: Ty, limit: u32) -> Self {
+        let question = Question { table, signature, limit };
+        let address = (table == MethodTable::Global).then_some(Address { index: signature.index(), tag: limit });
+        db.world()
+            .lookups()
+            .get(question, address, || Self::builder(question).durability(Durability::NEVER_CHANGE).new(db))
+    }
+}
+
 #[salsa::tracked]
-fn matches_query<'db>(db: &'db dyn Db, lookup: Lookup<'db>) -> Option<Matches> {
-    let (table, signature, limit) = (lookup.table(db), lookup.signature(db), lookup.limit(db));
+fn matches_query(db: &dyn Db, lookup: Lookup) -> Option<Matches> {
+    let Question { table, signature, limit } = lookup.question(db);
     let _span = tracing::trace_span!("method_matches", %signature).entered();
-    let mut found = selection::select(candidates(db, table, signature), signature, limit as usize)?;
+    let search = Search::new(db, table, signature);
+    if let Some(only) = search.recorded_winner().filter(|_| limit > 0) {
+        return Some(Matches { matches: [only].into(), is_ambiguous: false });
+    }
+    let mut found = selection::select(search.candidates(), signature, limit as usize)?;
     if table != MethodTable::Global && !found.is_covered() {
         let ordinary = method_matches(db, MethodTable::Global, signature, limit)?;
         found.matches.extend(ordinary.matches.iter().copied());
@@ -161,33 +182,11 @@ fn matches_query<'db>(db: &'db dyn Db, lookup: Lookup<'db>) -> Option<Matches> {
 }
 
 #[salsa::tracked(returns(copy))]
-fn invoke_query<'db>(db: &'db dyn Db, lookup: Lookup<'db>) -> Result<MethodMatch, DispatchError> {
-    let (table, signature) = (lookup.table(db), lookup.signature(db));
+fn invoke_query(db: &dyn Db, lookup: Lookup) -> Result<MethodMatch, DispatchError> {
+    let Question { table, signature, .. } = lookup.question(db);
     let _span = tracing::trace_span!("invoke_target", %signature).entered();
-    match selection::best_covering(candidates(db, table, signature), signature) {
+    match selection::best_covering(Search::new(db, table, signature).candidates(), signature) {
         Err(_) if table != MethodTable::Global => invoke_target(db, MethodTable::Global, signature),
         target => target,
     }
-}
-
-/// The methods that the indexes cannot rule out: the images' in their order, then the source's in no order.
-fn candidates(db: &dyn Db, table: MethodTable, signature: Ty) -> Candidates {
-    let (world, key) = (db.world(), DispatchKey::of(signature));
-    let root = world.root(db);
-    let mut found = Candidates::new();
-    for image in root.images(db) {
-        Image::candidates(image, table, &key, |method| found.push(Candidate { method, rank: 0 }));
-    }
-    let mut search = |family| {
-        let edited = world.table(db, (table, family)).table(db);
-        if !edited.is_empty() {
-            edited.drop_deleted(&mut found);
-            edited.candidates(signature, &key, &mut found);
-        }
-    };
-    match Family::of(signature) {
-        Family::Open => root.tables(db).iter().filter(|key| key.0 == table).for_each(|key| search(key.1)),
-        family => [family, Family::Open].into_iter().for_each(search),
-    }
-    found
 }

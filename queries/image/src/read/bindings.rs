@@ -1,7 +1,9 @@
 //! Modules, their bindings and docstrings.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use ir::{Global, Location};
-use types::{Const, GlobalRef, Module, Symbol, Ty, Value};
+use types::{Const, GlobalRef, Module, SideTable, Symbol, Ty, Value};
 
 use super::Image;
 use crate::format::{Cursor, Section, Table};
@@ -70,6 +72,9 @@ const DEPRECATED: u32 = 1 << 4;
 const CONSTANT: u32 = 1;
 const GLOBAL: u32 = 2;
 
+/// By [`Global::index`]: one more than the number of the value in the system image.
+static MENTIONED_CONSTANTS: SideTable<AtomicU32> = SideTable::new();
+
 impl Image {
     pub fn modules(&'static self) -> &'static [ModuleInfo] {
         self.module_infos.get_or_init(|| {
@@ -136,7 +141,22 @@ impl Image {
 
     #[inline]
     pub(super) fn global(&self, index: u32) -> Global {
-        *self.globals.get(index, || Global::intern(self.global_ref(index)))
+        self.globals.get(index, || {
+            let global = Global::intern(self.global_ref(index));
+            let mut record = self.file.record(Table::Globals, index);
+            let is_fixed = self.number == 0 && global.module != Module::MAIN && record.skip(2).flag();
+            if is_fixed && record.skip(2).number() == CONSTANT {
+                MENTIONED_CONSTANTS.at(global.index()).store(record.number() + 1, Ordering::Relaxed);
+            }
+            global
+        })
+    }
+
+    /// The exported value of a constant outside `Main` that a body of the system image mentions. It needs no search.
+    #[inline]
+    pub fn mentioned_constant(global: Global) -> Option<Const> {
+        let value = MENTIONED_CONSTANTS.at(global.index()).load(Ordering::Relaxed).checked_sub(1)?;
+        Some(Self::system().constant(value))
     }
 
     /// The public, undeprecated constants that `module` itself defines and that are types. Decodes nothing else.

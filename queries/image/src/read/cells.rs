@@ -1,18 +1,43 @@
-//! Decoded records, in memory that is only allocated near those in use.
+//! Records that have been decoded. `decode` runs under no lock, so it may ask for other records. If threads race,
+//! all get the first result.
 
 use std::cell::Cell;
 use std::sync::OnceLock;
 
+use crossbeam_utils::atomic::AtomicCell;
+
+/// For records that decode to a four-byte handle.
+pub(super) struct Handles<T>(Box<[AtomicCell<Option<T>>]>);
+
+impl<T: Copy + Eq> Handles<T> {
+    pub(super) fn new(count: u32) -> Self {
+        const { assert!(AtomicCell::<Option<T>>::is_lock_free()) };
+        Self((0..count).map(|_| AtomicCell::new(None)).collect())
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, index: u32, decode: impl FnOnce() -> T) -> T {
+        let cell = &self.0[index as usize];
+        cell.load().unwrap_or_else(|| Self::fill(cell, decode))
+    }
+
+    #[inline(never)]
+    fn fill(cell: &AtomicCell<Option<T>>, decode: impl FnOnce() -> T) -> T {
+        let handle = decode();
+        cell.compare_exchange(None, Some(handle)).err().flatten().unwrap_or(handle)
+    }
+}
+
 type Chunk<T, const SIZE: usize> = OnceLock<Box<[OnceLock<T>; SIZE]>>;
 
-pub(super) struct Cells<T, const CHUNK: usize = 32>(Box<[Chunk<T, CHUNK>]>);
+/// For larger records, in memory that is only allocated near those in use.
+pub(super) struct Cells<T, const CHUNK: usize>(Box<[Chunk<T, CHUNK>]>);
 
 impl<T, const CHUNK: usize> Cells<T, CHUNK> {
     pub(super) fn new(count: u32) -> Self {
         Self((0..(count as usize).div_ceil(CHUNK)).map(|_| OnceLock::new()).collect())
     }
 
-    /// `decode` runs under no lock, so it may ask for other records. If threads race, all get the first result.
     #[inline(always)]
     pub(super) fn get(&self, index: u32, decode: impl FnOnce() -> T) -> &T {
         let (chunk, cell) = (&self.0[index as usize / CHUNK], index as usize % CHUNK);

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use ir::{Method, MethodTable};
+use ir::{ImageMethod, Method, MethodTable};
 use smallvec::SmallVec;
 
 use super::Image;
 use crate::DispatchKey;
-use crate::dispatch::{ArgumentKey, BUCKET_OVERLAYS, BUCKET_WIDE, POSITIONS};
+use crate::dispatch::{ArgumentKey, BUCKET_BITS, BUCKET_OVERLAYS, BUCKET_WIDE, POSITIONS};
 use crate::format::Section;
 
 /// Two words for each position, then the number of fixed arguments above two flags.
@@ -25,7 +25,22 @@ type Found = SmallVec<[u32; 16]>;
 impl Image {
     /// Visits, in a fixed order, the methods of `table` whose [`DispatchKey`] may intersect `key`. Only those are
     /// decoded. Any signature will do, with an abstract function too. There is no fallback to the global table.
-    pub fn candidates(&'static self, table: MethodTable, key: &DispatchKey, mut visit: impl FnMut(Method)) {
+    pub fn candidates(&'static self, table: MethodTable, key: &DispatchKey, visit: impl FnMut(Method)) {
+        self.candidate_entries(table, key).filter_map(|entry| Self::method_in(table, entry)).for_each(visit);
+    }
+
+    /// Decodes the method, and gives it if it belongs to `table`.
+    #[inline]
+    pub fn method_in(table: MethodTable, entry: ImageMethod) -> Option<Method> {
+        Some(Self::of(entry).method(entry.index)).filter(|method| method.table == table)
+    }
+
+    /// [`Self::candidates`] before they are decoded, with perhaps some of other tables.
+    pub fn candidate_entries(
+        &'static self,
+        table: MethodTable,
+        key: &DispatchKey,
+    ) -> impl Iterator<Item = ImageMethod> + use<> {
         let mut found = Found::new();
         match (table, key.bucket) {
             (MethodTable::Overlay(_), _) => self.search(BUCKET_OVERLAYS, key, &mut found),
@@ -35,12 +50,7 @@ impl Image {
                 self.search(BUCKET_WIDE, key, &mut found);
             }
         }
-        for &index in &found {
-            let method = self.method(index);
-            if method.table == table {
-                visit(method);
-            }
-        }
+        found.into_iter().map(|index| ImageMethod { image: self.number, index })
     }
 
     /// Whether Julia found the method more specific than every method of this image that it intersects (82% are).
@@ -52,11 +62,15 @@ impl Image {
     /// Whether Julia recorded that the first of two intersecting methods is more specific. `None` where it kept no
     /// record; `Some(false)` both ways for ambiguous ones.
     pub fn is_more_specific(&'static self, first: u32, second: u32) -> Option<bool> {
-        let (starts, rivals) = (self.file.words(Section::RivalStarts), self.file.words(Section::Rivals));
-        let has_rival = |method: u32, rival| {
-            (starts.get(method as usize)..starts.get(method as usize + 1)).any(|at| rivals.get(at as usize) == rival)
-        };
+        let has_rival = |method, rival| self.rivals(method).any(|other| other == rival);
         if has_rival(first, second) { Some(false) } else { has_rival(second, first).then_some(true) }
+    }
+
+    /// The methods that Julia recorded this one to intersect without being more specific.
+    #[inline]
+    pub fn rivals(&self, index: u32) -> impl ExactSizeIterator<Item = u32> {
+        let (starts, rivals) = (self.file.words(Section::RivalStarts), self.file.words(Section::Rivals));
+        (starts.get(index as usize)..starts.get(index as usize + 1)).map(move |at| rivals.get(at as usize))
     }
 
     /// The methods of opaque closures come after these.
@@ -102,12 +116,26 @@ impl Image {
     /// Its methods, and the position that they are listed by.
     fn bucket(&self, bucket: u32) -> Option<(Range<usize>, usize)> {
         let buckets = self.file.section(Section::Buckets).as_chunks::<8>().0;
-        let searched = &buckets[..if bucket <= BUCKET_OVERLAYS { buckets.len().min(3) } else { buckets.len() }];
-        let at = searched.binary_search_by_key(&bucket, |entry| word(entry, 0) as u32).ok()?;
+        let at = position_of(bucket, buckets)?;
         let start = |entry: &[u8; 8]| (word(entry, 0) >> 32) as usize;
         let end = buckets.get(at + 1).map_or(self.keys().len(), |next| start(next) >> 2);
         Some((start(&buckets[at]) >> 2..end, start(&buckets[at]) & 3))
     }
+}
+
+/// Buckets are hashes and so evenly spread. Guessing from that reads two cache lines, where bisecting reads ten.
+fn position_of(bucket: u32, buckets: &[[u8; 8]]) -> Option<usize> {
+    let (last, name_at) = (buckets.len().checked_sub(1)?, |at: usize| word(&buckets[at], 0) as u32);
+    let guess_from = |at: usize| {
+        let distance = ((i64::from(bucket) - i64::from(name_at(at))) * last as i64) >> BUCKET_BITS;
+        at.saturating_add_signed(distance as isize).min(last)
+    };
+    let guess = guess_from(guess_from(0));
+    let at = match name_at(guess) < bucket {
+        true => (guess..=last).find(|&at| name_at(at) >= bucket),
+        false => (0..=guess).rfind(|&at| name_at(at) <= bucket),
+    };
+    at.filter(|&at| name_at(at) == bucket)
 }
 
 #[inline(always)]

@@ -18,7 +18,7 @@ impl Image {
     /// `index` is [`ImageMethod::index`], here and below.
     #[inline]
     pub fn method(&'static self, index: u32) -> Method {
-        *self.methods.get(index, || {
+        self.methods.get(index, || {
             let mut record = self.file.record(Table::Methods, index);
             Method::intern(MethodData {
                 table: record.optional().map_or(MethodTable::Global, |name| MethodTable::Overlay(self.global(name))),

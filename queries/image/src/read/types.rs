@@ -19,7 +19,7 @@ const TYPE_VAR: u32 = 7;
 impl Image {
     #[inline]
     pub(super) fn ty(&'static self, index: u32) -> Ty {
-        *self.types.get(index, || self.decode_type(index))
+        self.types.get(index, || self.decode_type(index))
     }
 
     pub(super) fn types(&'static self, record: &mut Cursor) -> SmallVec<[Ty; 8]> {
@@ -46,7 +46,7 @@ impl Image {
 
     #[inline]
     pub(super) fn type_name(&'static self, index: u32) -> TypeName {
-        *self.type_names.get(index, || {
+        self.type_names.get(index, || {
             let mut record = self.file.record(Table::TypeNames, index);
             let (module, name) = (self.modules[record.number() as usize], self.symbol(record.number()));
             if record.flag() {

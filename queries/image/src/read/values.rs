@@ -27,7 +27,7 @@ const BIGINT: u32 = 15;
 impl Image {
     #[inline]
     pub(super) fn constant(&'static self, index: u32) -> Const {
-        *self.constants.get(index, || Const::new(self.value(index)))
+        self.constants.get(index, || Const::new(self.value(index)))
     }
 
     pub(super) fn value(&'static self, index: u32) -> Value {

@@ -9,15 +9,19 @@ use super::{Evaluation, Evaluator};
 const READS_VARIABLE: Effects = Effects::INCONSISTENT.union(Effects::THROWS).union(Effects::GLOBAL_MEMORY);
 const WRITES_VARIABLE: Effects = Effects::EFFECTFUL.union(Effects::GLOBAL_MEMORY);
 
+/// Of mentioning a constant, through which others may reach mutable memory too.
+#[inline]
+pub(crate) fn effects_of_constant(value: Const) -> Effects {
+    if value.ty().is_mutation_free() { Effects::TOTAL } else { Effects::GLOBAL_MEMORY }
+}
+
 impl Evaluator<'_> {
     #[inline]
     pub fn read_global(&self, global: Global) -> Summary {
         let variable = |ty: Ty| Summary { result: ty.into(), exception: Ty::UNDEF_VAR_ERROR, effects: READS_VARIABLE };
         match world::resolve_global(self.db, global).kind {
             BindingKind::Constant(value) => {
-                let effects =
-                    if lattice::is_mutation_free(value.into()) { Effects::TOTAL } else { Effects::GLOBAL_MEMORY };
-                Summary { result: value.into(), exception: Ty::BOTTOM, effects }
+                Summary { result: value.into(), exception: Ty::BOTTOM, effects: effects_of_constant(value) }
             }
             BindingKind::Variable(ty) => variable(ty),
             // Running code may yet define it.

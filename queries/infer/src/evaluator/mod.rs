@@ -18,6 +18,7 @@ use triomphe::Arc;
 use types::{Builtin, Const, Module, Ty, TypeName, sym};
 
 pub(crate) use self::dispatch::despecialized;
+pub(crate) use self::globals::effects_of_constant;
 use self::recursion::PrivateStack;
 pub(crate) use self::smallness::is_small_instance;
 use crate::Db;
@@ -252,6 +253,11 @@ impl<'db> Evaluator<'db> {
         }
     }
 
+    /// Spares the current frame asking its module.
+    pub(crate) fn set_max_methods(&mut self, limit: u8) {
+        self.stack.top_mut().max_methods = Some(limit);
+    }
+
     fn max_methods(&mut self, function: Option<TypeName>) -> u32 {
         let (db, frame) = (self.db, self.stack.top_mut());
         let of_module =
@@ -266,6 +272,14 @@ impl<'db> Evaluator<'db> {
         self.stack.top_mut().reach |= Reach::UNKNOWN;
         Evaluation { info: CallInfo::Unresolved(reason), ..Evaluation::unknown() }
     }
+}
+
+/// Whether it is certain which methods, or which builtin, a call of the function goes to.
+fn is_definite_callee(function: Fact) -> bool {
+    let ty = lattice::widenconst(function);
+    matches!(function, Fact::Const(_) | Fact::Opaque(_))
+        || ty.as_type_of_type().is_some() && !ty.has_free_vars()
+        || ty.is_concrete() && !types::subtype(ty, Ty::BUILTIN)
 }
 
 /// The facts without what they say about the frame's slots.

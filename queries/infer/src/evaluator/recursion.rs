@@ -5,7 +5,7 @@
 
 use std::cell::OnceCell;
 
-use ir::{Inference, Instance, Method, Published, Reach, Specialization};
+use ir::{Inference, Instance, Method, MethodOrigin, Published, Reach, Specialization};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use triomphe::Arc;
@@ -102,8 +102,18 @@ impl PrivateStack {
         if instance == root || instance.signature == instance.method.signature {
             return true;
         }
+        // Only finitely many frames are general and small, so what they call directly cannot grow either. But
+        // branching recursion multiplies them, so this is for an image's methods alone.
+        let is_first_step = self.active.len() == 1
+            && !self.has_constants()
+            && instance.method != root.method
+            && matches!(instance.method.origin, MethodOrigin::Image(_));
+        if is_first_step && (root.signature == root.method.signature || smallness::is_small_instance(root)) {
+            return true;
+        }
         let root_parts = || self.root_parts.get_or_init(|| smallness::parts_of(root.signature));
-        smallness::is_small(instance, root.signature, |part| root_parts().contains(&part))
+        (smallness::is_small_instance(instance)
+            || smallness::is_small(instance, root.signature, |part| root_parts().contains(&part)))
             && (instance.method != caller.method
                 || self.limited(instance, caller.signature, false) == instance.signature)
     }

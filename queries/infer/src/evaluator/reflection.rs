@@ -6,7 +6,7 @@ use triomphe::Arc;
 use types::{Const, Ty};
 
 use super::invoke::declared_signature;
-use super::{Evaluation, Evaluator, Site};
+use super::{Evaluation, Evaluator, Site, is_definite_callee};
 use crate::frame::FactList;
 
 impl Evaluator<'_> {
@@ -89,9 +89,7 @@ fn asked_call(arguments: &[Fact]) -> Option<(FactList, bool)> {
     };
     let tuple = lattice::widenconst(types).as_type_of_type().filter(|tuple| !tuple.has_free_vars())?;
     let call: FactList = function.into_iter().chain(tuple.as_tuple()?.iter().map(|&element| element.into())).collect();
-    let callee = lattice::widenconst(*call.first()?);
-    let is_definite = matches!(call[0], Fact::Const(_))
-        || callee.as_type_of_type().is_some() && !callee.has_free_vars()
-        || callee.is_concrete() && !callee.is_kind() && !types::subtype(callee, Ty::BUILTIN);
+    // A kind stands for any constructor, and running code will ask about one of them.
+    let is_definite = is_definite_callee(*call.first()?) && !matches!(call[0], Fact::Type(ty) if ty.is_kind());
     is_definite.then_some((call, lattice::singleton_value(types).is_some()))
 }

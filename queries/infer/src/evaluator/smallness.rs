@@ -1,11 +1,13 @@
 //! Which signatures may be the key of a query.
 //!
 //! No chain of queries may be endless, so only finitely many signatures can follow from one root: those made of
-//! small types, and of parts of the root's own signature.
+//! small types and of parts of the root's own signature, and those that a small one calls directly.
+
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use ir::Instance;
 use rustc_hash::FxHashSet;
-use types::{Const, Ty, TyKind, TypeName, Value};
+use types::{Const, SideTable, Ty, TyKind, TypeName, Value};
 
 const MAX_DEPTH: usize = 3;
 const MAX_TUPLE_LENGTH: usize = 4;
@@ -14,8 +16,15 @@ const MAX_INTEGER: u64 = 4;
 const MAX_SYMBOL_BYTES: usize = 40;
 
 /// Whether the instance is a query whoever calls it.
+#[inline]
 pub(crate) fn is_small_instance(instance: Instance) -> bool {
-    is_small(instance, instance.method.signature, |_| false)
+    /// 0 until it is known, then one more than the answer.
+    static ANSWERS: SideTable<AtomicU8> = SideTable::new();
+    let answer = ANSWERS.at(instance.index());
+    if answer.load(Ordering::Relaxed) == 0 {
+        answer.store(1 + u8::from(is_small(instance, instance.method.signature, |_| false)), Ordering::Relaxed);
+    }
+    answer.load(Ordering::Relaxed) == 2
 }
 
 pub(super) fn is_small(instance: Instance, root: Ty, is_part_of_root: impl Fn(Ty) -> bool) -> bool {
@@ -35,7 +44,16 @@ struct Enclosing<'a> {
 
 #[inline]
 fn is_small_type(ty: Ty, enclosing: Option<&Enclosing<'_>>) -> bool {
-    matches!(ty.kind(), TyKind::Bottom | TyKind::Data { params: [], .. }) || is_small_composite(ty, enclosing)
+    is_bare_name(ty) || is_small_composite(ty, enclosing)
+}
+
+/// Such as `Int` or `LinearIndices`, whatever the bounds in its definition.
+#[inline]
+fn is_bare_name(ty: Ty) -> bool {
+    match ty.kind() {
+        TyKind::Data { params, .. } => params.is_empty(),
+        _ => ty.head().is_some_and(|name| name.wrapper() == ty),
+    }
 }
 
 fn is_small_composite(ty: Ty, outer: Option<&Enclosing<'_>>) -> bool {
@@ -47,14 +65,16 @@ fn is_small_composite(ty: Ty, outer: Option<&Enclosing<'_>>) -> bool {
     match *ty.kind() {
         TyKind::Bottom => true,
         TyKind::Data { name: TypeName::TUPLE, params } if params.len() > MAX_TUPLE_LENGTH => false,
+        // Its tuple is no level of its own.
+        TyKind::Data { name: TypeName::NAMED_TUPLE, params: &[names, types] }
+            if let Some(elements) = types.as_tuple().filter(|elements| elements.len() <= MAX_TUPLE_LENGTH) =>
+        {
+            is_small_type(names, None) && are_small_inside(Some(TypeName::NAMED_TUPLE), elements)
+        }
         TyKind::Data { name, params } => are_small_inside(Some(name), params),
         TyKind::Union(members) => members.iter().all(|&member| is_small_type(member, outer)),
         TyKind::UnionAll { body, .. } => is_small_type(body, outer),
-        TyKind::Var(ref var)
-            if var.lower == Ty::BOTTOM && var.upper.params().is_empty() && var.upper.name().is_some() =>
-        {
-            true
-        }
+        TyKind::Var(ref var) if var.lower == Ty::BOTTOM && (var.upper == Ty::TUPLE || is_bare_name(var.upper)) => true,
         TyKind::Var(ref var) => are_small_inside(None, &[var.lower, var.upper]),
         TyKind::Vararg { element, count } => {
             [element, count].into_iter().flatten().all(|part| is_small_type(part, outer))

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use triomphe::Arc;
 use types::{Const, Ty, TypeName};
 
-use super::{Evaluation, Evaluator, Site, argument_type};
+use super::{Evaluation, Evaluator, Site, argument_type, is_definite_callee};
 use crate::frame::FactList;
 
 const MAX_UNION_COMBINATIONS: usize = 8;
@@ -147,14 +147,6 @@ impl Evaluator<'_> {
         elements.facts = if may_end { facts } else { FactList::from_slice(&[Fact::BOTTOM]) };
         elements
     }
-}
-
-/// Whether it is certain which methods, or which builtin, a call of the function goes to.
-fn is_definite_callee(function: Fact) -> bool {
-    let ty = lattice::widenconst(function);
-    matches!(function, Fact::Const(_) | Fact::Opaque(_))
-        || ty.as_type_of_type().is_some() && !ty.has_free_vars()
-        || ty.is_concrete() && !types::subtype(ty, Ty::BUILTIN)
 }
 
 fn append(arguments: &mut FactList, more: &[Fact]) {

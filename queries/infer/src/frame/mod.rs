@@ -5,9 +5,14 @@ mod cost;
 mod entry;
 mod flow;
 mod refinement;
+mod repeats;
 mod returns;
 mod slots;
+mod surroundings;
 
+use std::cell::Cell;
+
+use image::Image;
 use ir::{
     Assumptions, Body, CallInfo, ConditionalData, Effects, Fact, Inference, MethodDef, Op, Operand, Published, SlotId,
     Specialization, Stmt, StmtFlags, StmtInference, Summary, index_of, stmt_id,
@@ -18,8 +23,9 @@ use types::Ty;
 pub use self::entry::constant_arguments;
 pub(crate) use self::entry::{FactList, closed, signature_facts};
 use self::flow::Flow;
+use self::repeats::Repeats;
 use self::slots::{SlotState, Slots};
-use crate::evaluator::{Evaluation, Evaluator, Site};
+use crate::evaluator::{Evaluation, Evaluator, Site, effects_of_constant};
 
 /// Inference follows the call graph on the machine's stack, so it grows that on demand.
 pub(crate) const STACK_RED_ZONE: usize = 256 << 10;
@@ -43,6 +49,9 @@ struct Frame<'a, 'db> {
     body: &'a Body,
     flow: Flow,
     slots: Slots,
+    repeats: Repeats,
+    /// Whether the constants of the system image can be read without an edge each.
+    keeps_constants: bool,
     arguments: Box<[Fact]>,
     static_params: Box<[(Fact, bool)]>,
     stmts: Box<[StmtInference]>,
@@ -65,7 +74,13 @@ impl<'a, 'db> Frame<'a, 'db> {
     ) -> Self {
         let arguments = entry::argument_facts(def, specialization);
         let flow = Flow::of(body);
+        let surroundings = surroundings::of(evaluator.db(), specialization.instance.method);
+        if let Some(surroundings) = surroundings {
+            evaluator.set_max_methods(surroundings.max_methods);
+        }
         Self {
+            repeats: Repeats::new(body.stmts.len()),
+            keeps_constants: def.generator.is_none() && surroundings.is_some_and(|it| it.keeps_constants),
             slots: Slots::new(body.slots.len(), flow.block_count(), &arguments),
             caught: vec![Ty::BOTTOM; flow.handler_count()],
             static_params: entry::static_param_facts(specialization.instance),
@@ -187,14 +202,19 @@ impl<'a, 'db> Frame<'a, 'db> {
                     state.fact
                 }
                 Operand::Const(value) => {
-                    if !lattice::is_mutation_free(value.into()) {
-                        effects |= Effects::GLOBAL_MEMORY;
-                    }
+                    effects |= effects_of_constant(value);
                     value.into()
                 }
                 Operand::Global(_) if self.has_left_world => {
                     effects |= Effects::UNKNOWN;
                     Fact::ANY
+                }
+                Operand::Global(global)
+                    if self.keeps_constants
+                        && let Some(value) = Image::mentioned_constant(global) =>
+                {
+                    effects |= effects_of_constant(value);
+                    value.into()
                 }
                 Operand::Global(global) => {
                     let read = self.evaluator.read_global(global);
@@ -234,7 +254,11 @@ impl<'a, 'db> Frame<'a, 'db> {
     fn evaluate(&mut self, at: usize, stmt: &Stmt) -> Fact {
         let (body, flow) = (self.body, &self.flow);
         let operands = body.operands_of(stmt);
-        let slot_of = |position: usize| flow.slot_holding(body, *operands.get(position)?, at);
+        let has_asked_for_slot = Cell::new(false);
+        let slot_of = |position: usize| {
+            has_asked_for_slot.set(true);
+            flow.slot_holding(body, *operands.get(position)?, at)
+        };
         let site = Site {
             position: at as u32,
             flags: stmt.flags,
@@ -242,10 +266,16 @@ impl<'a, 'db> Frame<'a, 'db> {
             may_have_thrown: !self.summary.effects.is_nothrow(),
             slots: Some(&slot_of),
         };
-        let Evaluation { result, exception, mut effects, info } = if self.has_left_world && stmt.op == Op::Call {
-            Evaluation::unknown()
-        } else {
-            self.evaluator.evaluate(stmt.op, &self.operands[stmt.operand_range()], site)
+        let facts = &self.operands[stmt.operand_range()];
+        let Evaluation { result, exception, mut effects, info } = match stmt.op {
+            Op::Call if self.has_left_world => Evaluation::unknown(),
+            Op::Call => self.repeats.evaluation(facts, site, || {
+                let evaluation = self.evaluator.evaluate(Op::Call, facts, site);
+                // A new type variable is told apart by its statement.
+                let holds_anywhere = !has_asked_for_slot.get() && !matches!(evaluation.result, Fact::TypeVar(_));
+                (evaluation, holds_anywhere)
+            }),
+            op => self.evaluator.evaluate(op, facts, site),
         };
         if effects.part(Effects::UNDEFINED) == Effects::UNDEFINED_IF_INBOUNDS {
             if stmt.flags.contains(StmtFlags::INBOUNDS) {

@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 use super::optimized;
 use crate::Db;
 use crate::evaluator::is_small_instance;
-use crate::queries::{Key, settled_frame};
+use crate::keys::Key;
+use crate::queries::settled_frame;
 
 /// What [`compile`] optimized, in the order in which it was reached.
 #[derive(Clone, Debug, Default)]
@@ -18,22 +19,36 @@ pub struct Compiled {
 }
 
 pub fn compile(db: &dyn Db, roots: &[Specialization]) -> Compiled {
-    let mut walk = Walk::default();
-    roots.iter().for_each(|&root| walk.reach(root));
-    let (mut queries, mut instances) = (Vec::new(), FxHashSet::<Instance>::default());
-    let mut visited = 0;
-    while let Some(&specialization) = walk.reached.get(visited) {
-        visited += 1;
-        walk.visit(db, specialization, &mut instances);
-        queries.extend(specialization.arguments.is_none().then_some(specialization));
+    enum Task {
+        Visit(Specialization),
+        Optimize(Specialization),
     }
-    Compiled { queries, instances }
+    let (mut walk, mut compiled, mut tasks) = (Walk::default(), Compiled::default(), Vec::new());
+    roots.iter().for_each(|&root| walk.reach(root));
+    // Callees go first, so that code is optimized and then inlined while it is still in the processor's cache.
+    loop {
+        tasks.extend(walk.reached.drain(..).rev().map(Task::Visit));
+        match tasks.pop() {
+            Some(Task::Visit(specialization)) => {
+                walk.visit(db, specialization);
+                if specialization.arguments.is_none() {
+                    compiled.queries.push(specialization);
+                    tasks.push(Task::Optimize(specialization));
+                }
+            }
+            Some(Task::Optimize(specialization)) => walk.optimize(db, specialization, &mut compiled.instances),
+            None => return compiled,
+        }
+    }
 }
 
 /// One step of [`compile`]: the specializations that this one leads to, and what it adds to [`Compiled::instances`].
 pub fn compile_one(db: &dyn Db, specialization: Specialization) -> (Vec<Specialization>, Vec<Instance>) {
     let (mut walk, mut instances) = (Walk::default(), Vec::new());
-    walk.visit(db, specialization, &mut instances);
+    walk.visit(db, specialization);
+    if specialization.arguments.is_none() {
+        walk.optimize(db, specialization, &mut instances);
+    }
     (walk.reached, instances)
 }
 
@@ -46,23 +61,28 @@ struct Walk<'db> {
 }
 
 impl<'db> Walk<'db> {
-    fn visit(&mut self, db: &'db dyn Db, specialization: Specialization, instances: &mut impl Extend<Instance>) {
-        let key = Key::new(db, specialization);
-        self.frame(settled_frame(db, key));
-        if specialization.arguments.is_none()
-            && let Some(optimized) = optimized(db, key)
-        {
-            instances.extend(optimized.private.iter().copied().chain([specialization.instance]));
-            optimized.discovered.iter().for_each(|info| self.call(info, specialization.table));
-        }
-        while let Some(private) = self.private.pop() {
-            self.frame(private);
-        }
+    fn visit(&mut self, db: &'db dyn Db, specialization: Specialization) {
+        self.frame(settled_frame(db, Key::of(db, specialization)));
+        self.private_frames();
+    }
+
+    /// After [`Self::visit`].
+    fn optimize(&mut self, db: &'db dyn Db, specialization: Specialization, instances: &mut impl Extend<Instance>) {
+        let Some(optimized) = optimized(db, Key::of(db, specialization)) else { return };
+        instances.extend(optimized.private.iter().copied().chain([specialization.instance]));
+        optimized.discovered.iter().for_each(|info| self.call(info, specialization.table));
+        self.private_frames();
     }
 
     fn reach(&mut self, specialization: Specialization) {
         if self.seen.insert(specialization) {
             self.reached.push(specialization);
+        }
+    }
+
+    fn private_frames(&mut self) {
+        while let Some(private) = self.private.pop() {
+            self.frame(private);
         }
     }
 

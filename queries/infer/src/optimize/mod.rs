@@ -17,23 +17,24 @@ use types::Ty;
 
 pub use self::compile::{Compiled, compile, compile_one};
 use self::pipeline::Optimized;
-use crate::queries::{Key, infer_frame, settled_frame};
+use crate::keys::Key;
+use crate::queries::{infer_frame, settled_frame};
 use crate::{Db, Evaluator};
 
 /// The optimized code of an instance or of a const-prop result. Builtins and top-level code have none.
 pub fn optimized_ir(db: &dyn Db, specialization: Specialization) -> Option<&Arc<Function>> {
-    let key = Key::new(db, specialization);
+    let key = Key::of(db, specialization);
     settled_frame(db, key);
     optimized(db, key).map(|optimized| &optimized.function)
 }
 
 /// The optimized code in the form that the sandbox runs.
 pub fn executable_body(db: &dyn Db, specialization: Specialization) -> Option<&Arc<ir::Body>> {
-    executable(db, Key::new(db, specialization)).as_ref()
+    executable(db, Key::of(db, specialization)).as_ref()
 }
 
 /// The key's inference must have been asked for, which settles any cycle before the optimizer can get caught in it.
-fn optimized<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<&'db Optimized> {
+fn optimized(db: &dyn Db, key: Key) -> Option<&Optimized> {
     match optimize(db, key) {
         Outcome::Code(optimized) => Some(optimized),
         Outcome::NoCode => None,
@@ -47,7 +48,7 @@ pub(crate) fn published_summary(db: &dyn Db, inference: &Inference) -> Summary {
     if !prospects::can_narrow_result(inference) {
         return summary;
     }
-    let Outcome::Code(Optimized { function, .. }) = optimize(db, Key::new(db, inference.specialization)) else {
+    let Outcome::Code(Optimized { function, .. }) = optimize(db, Key::of(db, inference.specialization)) else {
         return summary;
     };
     let result = interpret::joined(function.returned().map(|value| function.fact_of(value)));
@@ -59,7 +60,7 @@ pub(crate) fn published_summary(db: &dyn Db, inference: &Inference) -> Summary {
 
 /// The effects that remain once inlining and SROA have removed what they can.
 pub(crate) fn refined_effects(db: &dyn Db, specialization: Specialization) -> Effects {
-    refine_effects(db, Key::new(db, specialization))
+    refine_effects(db, Key::of(db, specialization))
 }
 
 /// Interprets an instance's optimized code with a specialization's arguments. `general` is the instance's summary.
@@ -67,7 +68,7 @@ pub(crate) fn refined_effects(db: &dyn Db, specialization: Specialization) -> Ef
 /// Gives nothing where const-prop can do better: only that can return what a `Bool` says about an argument, or
 /// that a union is an argument's field.
 pub(crate) fn semi_concrete(db: &dyn Db, specialization: Specialization, general: Summary) -> Option<Summary> {
-    let found = interpret_constants(db, Key::new(db, specialization)).as_ref()?;
+    let found = interpret_constants(db, Key::of(db, specialization)).as_ref()?;
     if matches!(found.result, Fact::Type(ty) if ty.is_union() || !types::disjoint(ty, Ty::BOOL)) {
         return None;
     }
@@ -93,23 +94,23 @@ enum Outcome {
 }
 
 #[salsa::tracked(returns(ref), cycle_result = on_cycle)]
-fn optimize<'db>(db: &'db dyn Db, key: Key<'db>) -> Outcome {
+fn optimize(db: &dyn Db, key: Key) -> Outcome {
     pipeline::run(db, key).map_or(Outcome::NoCode, Outcome::Code)
 }
 
 /// Every member of a cycle is by now known not to be inlineable, so this second attempt meets none.
 #[salsa::tracked(returns(ref), cycle_result = nothing_optimized)]
-fn optimize_recursive<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Optimized> {
+fn optimize_recursive(db: &dyn Db, key: Key) -> Option<Optimized> {
     pipeline::run(db, key)
 }
 
 /// The optimized code, if it is worth inlining.
 #[salsa::tracked(returns(ref), cycle_result = not_inlineable)]
-fn inlineable<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Arc<Function>> {
+fn inlineable(db: &dyn Db, key: Key) -> Option<Arc<Function>> {
     code_to_inline(db, key, Motive::Ordinary)
 }
 
-fn code_to_inline<'db>(db: &'db dyn Db, key: Key<'db>, motive: Motive) -> Option<Arc<Function>> {
+fn code_to_inline(db: &dyn Db, key: Key, motive: Motive) -> Option<Arc<Function>> {
     let specialization = key.specialization(db);
     let def = annotations(db, specialization.instance);
     if def.inlining == Inlining::Never && motive != Motive::Request {
@@ -130,7 +131,7 @@ fn code_to_inline<'db>(db: &'db dyn Db, key: Key<'db>, motive: Motive) -> Option
 }
 
 #[salsa::tracked(returns(copy), cycle_result = unrefined_effects)]
-fn refine_effects<'db>(db: &'db dyn Db, key: Key<'db>) -> Effects {
+fn refine_effects(db: &dyn Db, key: Key) -> Effects {
     let specialization = key.specialization(db);
     let _span = tracing::debug_span!("refined_effects", signature = %specialization.instance.signature).entered();
     let inferred = crate::summary(db, specialization).effects;
@@ -161,11 +162,11 @@ struct Interpreted {
 }
 
 #[salsa::tracked(returns(ref), cycle_result = not_interpreted)]
-fn interpret_constants<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Interpreted> {
+fn interpret_constants(db: &dyn Db, key: Key) -> Option<Interpreted> {
     let specialization = key.specialization(db);
     let _span = tracing::debug_span!("semi_concrete", signature = %specialization.instance.signature).entered();
     let general = Specialization { arguments: None, ..specialization };
-    let Outcome::Code(Optimized { function, .. }) = optimize(db, Key::new(db, general)) else { return None };
+    let Outcome::Code(Optimized { function, .. }) = optimize(db, Key::of(db, general)) else { return None };
     let arguments = specialization.arguments?;
     let found = interpret::run(&mut Evaluator::new(db, specialization), function, &arguments)?;
     let (result, absent) = (found.result(), found.absent_taints());
@@ -173,26 +174,26 @@ fn interpret_constants<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Interprete
 }
 
 #[salsa::tracked(returns(ref))]
-fn executable<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Arc<ir::Body>> {
+fn executable(db: &dyn Db, key: Key) -> Option<Arc<ir::Body>> {
     optimized_ir(db, key.specialization(db)).map(|function| Arc::new(opt::executable_body(function)))
 }
 
-fn on_cycle<'db>(_: &'db dyn Db, _: salsa::Id, _: Key<'db>) -> Outcome {
+fn on_cycle(_: &dyn Db, _: salsa::Id, _: Key) -> Outcome {
     Outcome::OnCycle
 }
 
-fn nothing_optimized<'db>(_: &'db dyn Db, _: salsa::Id, _: Key<'db>) -> Option<Optimized> {
+fn nothing_optimized(_: &dyn Db, _: salsa::Id, _: Key) -> Option<Optimized> {
     None
 }
 
-fn not_inlineable<'db>(_: &'db dyn Db, _: salsa::Id, _: Key<'db>) -> Option<Arc<Function>> {
+fn not_inlineable(_: &dyn Db, _: salsa::Id, _: Key) -> Option<Arc<Function>> {
     None
 }
 
-fn not_interpreted<'db>(_: &'db dyn Db, _: salsa::Id, _: Key<'db>) -> Option<Interpreted> {
+fn not_interpreted(_: &dyn Db, _: salsa::Id, _: Key) -> Option<Interpreted> {
     None
 }
 
-fn unrefined_effects<'db>(db: &'db dyn Db, _: salsa::Id, key: Key<'db>) -> Effects {
+fn unrefined_effects(db: &dyn Db, _: salsa::Id, key: Key) -> Effects {
     crate::summary(db, key.specialization(db)).effects
 }

@@ -8,7 +8,8 @@ use triomphe::Arc;
 
 use super::{annotations, code_to_inline, inlineable, interpret, interpret_constants};
 use crate::evaluator::is_small_instance;
-use crate::queries::{Key, infer_frame};
+use crate::keys::Key;
+use crate::queries::infer_frame;
 use crate::{Db, Evaluator};
 
 /// Each round can resolve calls whose inlining exposes the objects for the next.
@@ -24,7 +25,7 @@ pub(super) struct Optimized {
     pub discovered: Vec<CallInfo>,
 }
 
-pub(super) fn run<'db>(db: &'db dyn Db, key: Key<'db>) -> Option<Optimized> {
+pub(super) fn run(db: &dyn Db, key: Key) -> Option<Optimized> {
     let specialization = key.specialization(db);
     let _span = tracing::debug_span!("optimized_ir", signature = %specialization.instance.signature).entered();
     with_stack(|| {
@@ -114,11 +115,11 @@ impl Source<'_> {
             return None;
         }
         if motive != Motive::Ordinary {
-            return code_to_inline(self.db, Key::new(self.db, specialization), motive);
+            return code_to_inline(self.db, Key::of(self.db, specialization), motive);
         }
         let recent = &mut self.recent[specialization.instance.index() as usize % RECENT];
         let known = recent.filter(|&(known, _)| known == specialization);
-        let found = known.unwrap_or_else(|| (specialization, inlineable(self.db, Key::new(self.db, specialization))));
+        let found = known.unwrap_or_else(|| (specialization, inlineable(self.db, Key::of(self.db, specialization))));
         recent.insert(found).1.clone()
     }
 
@@ -128,7 +129,7 @@ impl Source<'_> {
         if def.inlining == Inlining::Never && motive != Motive::Request {
             return None;
         }
-        let found = interpret_constants(self.db, Key::new(self.db, specialization)).as_ref()?;
+        let found = interpret_constants(self.db, Key::of(self.db, specialization)).as_ref()?;
         opt::is_worth_inlining(&found.function, &def, instance, found.result, Motive::Request)
             .then(|| Inlinee { function: found.function.clone(), refinement: Some(found.refinement.clone()) })
     }

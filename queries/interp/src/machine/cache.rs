@@ -6,6 +6,7 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use hashbrown::HashTable;
+use image::Image;
 use ir::{Assumptions, Body, Global, Instance, MethodDef, StmtId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -186,7 +187,9 @@ impl Cache {
 
     fn fixed_values(&self) -> impl Fn(Global) -> Option<Const> + use<> {
         let folds_constants = self.folds_constants;
-        move |global| folds_constants.then(|| world::image_constant(*global)).flatten()
+        move |global| {
+            folds_constants.then(|| Image::mentioned_constant(global).or_else(|| world::image_constant(*global)))?
+        }
     }
 
     /// Forgets everything once old thunks and bodies have piled up. No frame may exist.

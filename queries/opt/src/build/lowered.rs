@@ -12,6 +12,9 @@ use super::calls::Call;
 use super::{Builder, Values};
 use crate::graph::{Draft, Role, refill};
 
+/// What this first part of a body has grown to tells how much room the whole needs.
+const SAMPLED_PART: usize = 16;
+
 #[derive(Default)]
 pub(super) struct Tables {
     values: Vec<Value>,
@@ -44,6 +47,9 @@ pub(super) fn translate(builder: Builder<'_>, tables: &mut Tables, inference: &I
     translator.survey()?;
     translator.enter();
     for ((id, stmt), inferred) in body.stmts.iter().zip(&inference.stmts) {
+        if index_of(id) == body.stmts.len() / SAMPLED_PART {
+            translator.builder.graph.expect_growth(SAMPLED_PART);
+        }
         if inferred.is_reachable {
             translator.arrive(id);
             if translator.builder.current.is_some() {

@@ -45,6 +45,8 @@ pub(crate) struct Node {
     pub type_of_type: AtomicU32,
     /// The index of this type as a constant, or 0.
     pub constant: AtomicU32,
+    /// The index of the constant of this type that has no bit set, such as a singleton's instance, or 0.
+    pub zero: AtomicU32,
     derived: OnceLock<Box<Derived>>,
 }
 
@@ -275,8 +277,22 @@ fn add(kind: TyKind) -> Ty {
             TyKind::UnionAll { body, .. } => body.head(),
             _ => None,
         };
-        let (properties, type_of_type, constant, derived) = Default::default();
-        Node { kind, flags, depth, size, handle, head, free_vars, shape, properties, type_of_type, constant, derived }
+        let (properties, type_of_type, constant, zero, derived) = Default::default();
+        Node {
+            kind,
+            flags,
+            depth,
+            size,
+            handle,
+            head,
+            free_vars,
+            shape,
+            properties,
+            type_of_type,
+            constant,
+            zero,
+            derived,
+        }
     });
     Ty::reserved(index as usize - 1)
 }

@@ -4,6 +4,7 @@ use ir::{Effects, Fact, Facts, Instance, Published, Reach, Specialization, Summa
 use smallvec::SmallVec;
 use types::{Const, Ty};
 
+use crate::evaluator::is_small_instance;
 use crate::{Db, frame, optimize};
 
 /// A call of one method with arguments that say more than its signature.
@@ -15,6 +16,8 @@ pub(crate) struct ConstantCall {
     /// One for each argument, not yet packed into a vararg tuple. A conditional names an argument's position.
     pub arguments: Facts,
     pub eagerness: Eagerness,
+    /// Whether the caller folds so many calls that it pays to run this one's optimized code.
+    pub is_hot: bool,
 }
 
 /// How much the call site wants the callee inferred again.
@@ -136,7 +139,13 @@ fn fold(db: &dyn Db, call: &ConstantCall, general: Published) -> Option<Summary>
     if !can_fold(effects) {
         return None;
     }
-    match interp::concrete_eval(db, call.instance, &values) {
+    let is_optimizable = call.is_hot
+        && general.reach.is_empty()
+        && call.instance == call.general.instance
+        && is_small_instance(call.instance)
+        && !interp::is_answered_by_sandbox(call.instance, world::method_def(db, call.instance.method));
+    let optimized = is_optimizable.then(|| optimize::executable_body(db, call.general)).flatten();
+    match interp::concrete_eval(db, call.instance, optimized, &values) {
         Ok(value) => Some(Summary { result: Const::new(value).into(), ..Summary::BOTTOM }),
         Err(interp::Stop::Threw(_)) => {
             Some(Summary { result: Fact::BOTTOM, exception: Ty::ANY, effects: effects | Effects::THROWS })

@@ -51,7 +51,8 @@ impl ConstantCallKey {
     #[inline]
     pub(crate) fn of(db: &dyn Db, call: ConstantCall) -> Self {
         let is_usual = call.general == Specialization::general(call.instance, MethodTable::Global);
-        let tag = call.instance.index().checked_mul(4).filter(|_| is_usual).map(|tag| tag + call.eagerness as u32);
+        let manner = 2 * call.eagerness as u32 + u32::from(call.is_hot);
+        let tag = call.instance.index().checked_mul(8).filter(|_| is_usual).map(|tag| tag + manner);
         let address = tag.map(|tag| Address { index: call.arguments.index(), tag });
         db.keys().constant_calls.get(call, address, || Self::builder(call).durability(Durability::NEVER_CHANGE).new(db))
     }

@@ -30,11 +30,16 @@ pub trait Db: world::Db {
     fn optimized_body(&self, instance: Instance) -> Option<Arc<Body>>;
 }
 
-/// Runs exactly `instance` on `arguments`, the function first, in a heap of its own.
-pub fn concrete_eval(db: &dyn Db, instance: Instance, arguments: &[Const]) -> Outcome {
+/// Runs exactly `instance` on `arguments`, the function first, in a heap of its own. Its lowered code runs unless
+/// there is an `optimized` body.
+pub fn concrete_eval(db: &dyn Db, instance: Instance, optimized: Option<&Arc<Body>>, arguments: &[Const]) -> Outcome {
     let mut heap = Heap::new();
     let arguments = arguments.iter().map(|argument| argument.value().clone());
-    let result = Machine::invoke(instance, arguments, Limits::FOLDING).finish(db, &mut heap)?;
+    let mut machine = match optimized {
+        Some(body) => Machine::invoke_with(instance, body.clone(), arguments, Limits::FOLDING),
+        None => Machine::invoke(instance, arguments, Limits::FOLDING),
+    };
+    let result = machine.finish(db, &mut heap)?;
     if heap.may_point_into(&result) { Err(Stop::unsupported("a constant that holds an address")) } else { Ok(result) }
 }
 

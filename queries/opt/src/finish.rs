@@ -161,12 +161,13 @@ impl Finisher {
             Kind::Pi => function.is_stale |= inst.flags.contains(Flags::STALE),
             _ => {}
         }
-        for &value in operands {
-            function.operands.push(match graph.resolve(value) {
-                Value::Inst(id) => self.places[index_of(id)],
-                value => value,
-            });
-        }
+        let places = &self.places[..];
+        let placed = |value| if let Value::Inst(id) = value { places[index_of(id)] } else { value };
+        // Only a node that has no place can have been replaced.
+        function.operands.extend(operands.iter().map(|&value| match placed(value) {
+            Value::Edge(_) => placed(graph.resolve(value)),
+            value => value,
+        }));
         function.insts.alloc(inst);
     }
 }

@@ -92,7 +92,9 @@ impl Liveness {
             Kind::Load(cell) => self.is_cell_read[cell.0 as usize] = true,
             _ => {
                 for &value in operands {
-                    self.mark(graph.resolve(value));
+                    if matches!(value, Value::Inst(id) if !self.contains(id)) {
+                        self.mark(graph.resolve(value));
+                    }
                 }
             }
         }

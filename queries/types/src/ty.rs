@@ -222,7 +222,8 @@ impl Ty {
         self.free_vars().contains(&var)
     }
 
-    /// How deeply parameters nest: 0 for `Int`, 1 for `Vector{Int}`. Unions, `where` and `Vararg` add nothing.
+    /// How deeply parameters nest: 0 for `Int`, 1 for `Vector{Int}`. Unions, `where` and `Vararg` add nothing,
+    /// and a variable is as deep as its bounds.
     #[inline]
     pub fn depth(self) -> u32 {
         self.node().depth.into()

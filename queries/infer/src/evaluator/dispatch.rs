@@ -20,6 +20,9 @@ const INDEXES_ARRAY: u8 = 2;
 const ITERATES: u8 = 3;
 const PROMOTES: u8 = 4;
 
+/// Only generated or unrolled code folds more calls in one query.
+const FOLDS_BEFORE_OPTIMIZING: u32 = 100;
+
 /// One method that a call may reach, with the call's arguments.
 #[derive(Clone, Copy)]
 pub(super) struct MethodCall<'a> {
@@ -151,9 +154,14 @@ impl<'db> Evaluator<'db> {
         let (target, mut published) = if is_widened && site.is_unused {
             (Target::Skipped, Published { reach: Reach::all(), ..Published::UNKNOWN })
         } else {
-            let constants = if is_widened { None } else { constant_call_for(call, def, general) };
+            let constants = if is_widened {
+                None
+            } else {
+                constant_call_for(call, def, general, self.fold_count > FOLDS_BEFORE_OPTIMIZING)
+            };
             self.follow(route, general, constants, site)
         };
+        self.fold_count += u32::from(matches!(target, Target::Concrete));
         if is_widened {
             published.reach |= Reach::CYCLE;
             published.summary.effects |= Effects::MAY_LOOP.assuming(def.assumptions);
@@ -250,7 +258,12 @@ pub(super) fn with_signature(instance: Instance, signature: Ty) -> Instance {
 }
 
 /// The request for a better result than the general one, if the arguments could give one.
-fn constant_call_for(call: MethodCall<'_>, def: &MethodDef, general: Specialization) -> Option<ConstantCall> {
+fn constant_call_for(
+    call: MethodCall<'_>,
+    def: &MethodDef,
+    general: Specialization,
+    folds_often: bool,
+) -> Option<ConstantCall> {
     let says_more =
         |&fact: &Fact| !matches!(fact, Fact::Type(_)) && (matches!(fact, Fact::Conditional(_)) || is_informative(fact));
     let can_fold =
@@ -266,7 +279,13 @@ fn constant_call_for(call: MethodCall<'_>, def: &MethodDef, general: Specializat
         }
         arguments = without_slots(&arguments);
     }
-    Some(ConstantCall { general, instance: call.matched.instance, arguments: Facts::new(&arguments), eagerness })
+    Some(ConstantCall {
+        general,
+        instance: call.matched.instance,
+        arguments: Facts::new(&arguments),
+        eagerness,
+        is_hot: can_fold && folds_often,
+    })
 }
 
 fn is_informative(fact: Fact) -> bool {

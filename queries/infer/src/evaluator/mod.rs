@@ -29,6 +29,7 @@ pub struct Evaluator<'db> {
     db: &'db dyn Db,
     table: MethodTable,
     stack: PrivateStack,
+    fold_count: u32,
 }
 
 /// What the code around an operation says about it.
@@ -105,7 +106,7 @@ impl Site<'_> {
 
 impl<'db> Evaluator<'db> {
     pub fn new(db: &'db dyn Db, root: Specialization) -> Self {
-        Self { db, table: root.table, stack: PrivateStack::new(root) }
+        Self { db, table: root.table, stack: PrivateStack::new(root), fold_count: 0 }
     }
 
     pub(crate) fn db(&self) -> &'db dyn Db {

@@ -14,7 +14,12 @@ pub(super) fn estimate(def: &MethodDef, inference: &Inference, flow: &Flow) -> u
         return Published::NOT_INLINEABLE;
     }
     let mut total = if flow.handler_count() > 0 { u32::from(u16::MAX) } else { 0 };
+    let is_forced = is_declared_inline && inference.specialization.instance.signature.is_dispatch_tuple();
+    let budget = if is_forced { u32::MAX } else { budget(def, result) };
     for (at, (stmt, inferred)) in inference.body.stmts.values().zip(&inference.stmts).enumerate() {
+        if total > budget {
+            break;
+        }
         let is_dropped = || {
             inferred.effects.is_removable_if_unused()
                 && (matches!(inferred.result, Fact::Const(_)) || stmt.assigns.is_none() && !flow.is_used(at))
@@ -30,12 +35,7 @@ pub(super) fn estimate(def: &MethodDef, inference: &Inference, flow: &Flow) -> u
             _ => 0,
         };
     }
-    let is_forced = is_declared_inline && inference.specialization.instance.signature.is_dispatch_tuple();
-    if is_forced || total <= budget(def, result) {
-        total.min(u32::from(Published::NOT_INLINEABLE) - 1) as u16
-    } else {
-        Published::NOT_INLINEABLE
-    }
+    if total <= budget { total.min(u32::from(Published::NOT_INLINEABLE) - 1) as u16 } else { Published::NOT_INLINEABLE }
 }
 
 fn primitive_cost(call: &[Fact]) -> u32 {

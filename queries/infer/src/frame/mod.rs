@@ -217,7 +217,7 @@ impl<'a, 'db> Frame<'a, 'db> {
                     value.into()
                 }
                 Operand::Global(global) => {
-                    let read = self.evaluator.read_global(global);
+                    let read = self.repeats.global(global, || self.evaluator.read_global(global));
                     effects |= read.effects;
                     read.result
                 }

@@ -87,8 +87,13 @@ impl<'db> Walk<'db> {
     }
 
     fn frame(&mut self, inference: &'db Inference) {
+        let mut previous = None;
         for stmt in inference.stmts.iter().filter(|stmt| !matches!(stmt.info, CallInfo::None)) {
-            self.call(&stmt.info, inference.specialization.table);
+            // Repeated calls share their info.
+            let dispatch = stmt.info.dispatch().map(std::ptr::from_ref);
+            if dispatch.is_none() || std::mem::replace(&mut previous, dispatch) != dispatch {
+                self.call(&stmt.info, inference.specialization.table);
+            }
         }
     }
 

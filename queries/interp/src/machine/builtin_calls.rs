@@ -80,7 +80,7 @@ impl Executor<'_> {
                 return Err(errors::no_method(function, rest, self.runtime.stack.world).into());
             }
             (B::Applicable, [function, ..]) => {
-                self.note_reflection();
+                self.heap.note_use_of_state();
                 let types: Vec<Ty> = arguments.iter().map(Value::dispatch_type).collect();
                 Value::bool(
                     function.type_of().as_builtin().is_some() || self.visible_instance(Ty::tuple(&types)).is_some(),
@@ -130,7 +130,7 @@ impl Executor<'_> {
 
     /// Julia's `invoke`.
     fn invoke_declared(&mut self, function: &Value, declared: Ty, arguments: &[Value]) -> Progress {
-        self.note_reflection();
+        self.heap.note_use_of_state();
         let given = Ty::tuple(&arguments.iter().map(Value::dispatch_type).collect::<Vec<_>>());
         let parameters = declared.unwrap_unionall().as_tuple().filter(|_| types::subtype(given, declared));
         let parameters = parameters

@@ -17,7 +17,6 @@ use world::Binding;
 use super::code::{Code, Instruction, Source};
 use super::decode::decode;
 use super::hooks::Hook;
-use super::replay::{Answer, Replays};
 use crate::{Db, foreign};
 
 /// Stands for the entry that a call site has not yet seen.
@@ -25,11 +24,6 @@ const NO_ENTRY: u32 = 0;
 
 pub(super) struct Cache {
     pub stamp: u64,
-    last_stamp: u64,
-    /// The dispatch answers that were asked for under this stamp, if nothing else of the database was read.
-    pub journal: Vec<Answer>,
-    pub is_replayable: bool,
-    pub replays: Replays,
     pub entries: Vec<Entry>,
     entry_index: HashTable<u32>,
     invoked: FxHashMap<Instance, u32>,
@@ -141,10 +135,6 @@ impl Default for Cache {
     fn default() -> Self {
         Self {
             stamp: 1,
-            last_stamp: 1,
-            journal: Vec::new(),
-            is_replayable: true,
-            replays: Replays::default(),
             entries: vec![Entry::new(SmallVec::new(), Ty::BOTTOM)],
             entry_index: HashTable::new(),
             invoked: FxHashMap::default(),
@@ -172,16 +162,14 @@ impl Entry {
 impl Cache {
     /// Makes every answer of the database be asked for again.
     pub fn expire(&mut self) {
-        self.last_stamp += 1;
-        (self.stamp, self.is_replayable) = (self.last_stamp, true);
-        self.journal.clear();
+        self.stamp += 1;
     }
 
     /// Has all code decoded anew when the first of the image's constants is redefined, or the last one restored.
     pub fn follow_constants(&mut self, db: &dyn Db) {
         let folds_constants = world::keeps_image_constants(db);
         if std::mem::replace(&mut self.folds_constants, folds_constants) != folds_constants {
-            (self.codes, self.routine_index, self.replays) = Default::default();
+            (self.codes, self.routine_index) = Default::default();
         }
     }
 
@@ -284,7 +272,6 @@ impl Cache {
             Some(&(stamp, binding)) if stamp == self.stamp => binding,
             _ => {
                 let binding = world::resolve_global(db, global);
-                self.is_replayable = false;
                 self.bindings.insert(global, (self.stamp, binding));
                 binding
             }

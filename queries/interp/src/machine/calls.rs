@@ -1,7 +1,7 @@
 //! Dispatch and entering a method. The function and the arguments are the registers from `start` on.
 
 use builtins::errors;
-use ir::{Instance, Method, MethodOrigin, MethodTable};
+use ir::{Instance, Method, MethodTable};
 use types::{Interner, Intrinsic, Module, Ty, TypeName, Value};
 
 use super::ages::Age;
@@ -58,7 +58,6 @@ impl Executor<'_> {
             }
             None => {
                 let instance = self.visible_instance(signature).ok_or_else(|| self.no_method(start))?;
-                self.runtime.cache.journal.push((signature, instance));
                 match self.target_of(instance)? {
                     Target::Routine(routine) if is_closed => Target::Memoize { routine, entry: index },
                     target => target,
@@ -120,15 +119,9 @@ impl Executor<'_> {
         }
     }
 
-    /// For a read of the database that no entry of the cache stands for.
-    pub(super) fn note_reflection(&mut self) {
-        self.heap.note_use_of_state();
-        self.runtime.cache.is_replayable = false;
-    }
-
     #[cold]
     fn no_method(&mut self, start: usize) -> Stop {
-        self.note_reflection();
+        self.heap.note_use_of_state();
         let (function, arguments) =
             self.runtime.stack.registers[start..].split_first().unwrap_or((&Value::NOTHING, &[]));
         errors::no_method(function, arguments, self.runtime.stack.world).into()
@@ -142,7 +135,6 @@ impl Executor<'_> {
     pub(super) fn code_of(&mut self, instance: Instance) -> Result<Target, Stop> {
         let (db, method) = (self.db, instance.method);
         let def = world::method_def(db, method);
-        self.runtime.cache.is_replayable &= matches!(method.origin, MethodOrigin::Image(_)) && def.generator.is_none();
         let runtime = &mut *self.runtime;
         let is_latest = runtime.stack.world == runtime.ages.latest();
         let age = if is_latest { Age::Current } else { runtime.ages.age(method, runtime.stack.world) };

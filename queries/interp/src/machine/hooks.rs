@@ -39,7 +39,7 @@ impl Hook {
 
 impl Executor<'_> {
     pub(super) fn run_hook(&mut self, hook: Hook, arguments: &[Value]) -> Progress {
-        self.note_reflection();
+        self.heap.note_use_of_state();
         match (hook, arguments) {
             (Hook::ReturnType, _) => self.return_type(arguments).map(Flow::Value),
             (Hook::Include, [transform, Value::Module(module), path])

@@ -15,7 +15,6 @@ mod hooks;
 mod interpret;
 mod places;
 mod quick;
-mod replay;
 mod stack;
 mod statements;
 mod tasks;
@@ -70,6 +69,7 @@ pub struct Observation<'a> {
 enum Next {
     Thunk(Arc<Body>),
     Call(Option<Instance>, SmallVec<[Value; 4]>),
+    Body(Instance, Arc<Body>, SmallVec<[Value; 4]>),
     /// `at` is the top of the stack when the request was made.
     Answer {
         at: Mark,
@@ -102,6 +102,16 @@ impl Machine {
         Self::new(Next::Call(Some(instance), arguments.into_iter().collect()), limits)
     }
 
+    /// Like [`Self::invoke`], with `body` in place of the instance's own code.
+    pub(crate) fn invoke_with(
+        instance: Instance,
+        body: Arc<Body>,
+        arguments: impl IntoIterator<Item = Value>,
+        limits: Limits,
+    ) -> Self {
+        Self::new(Next::Body(instance, body, arguments.into_iter().collect()), limits)
+    }
+
     fn new(next: Next, limits: Limits) -> Self {
         let (steps, allowance) = (limits.steps, Allowance::new(limits));
         Self { next, limits, steps, allowance, boundary: Mark::default(), trace: Vec::new(), traced: None }
@@ -114,18 +124,10 @@ impl Machine {
         runtime.cache.follow_constants(db);
         heap.allowance.replace(self.allowance);
         let next = std::mem::replace(&mut self.next, Next::Done);
-        let folded = match next {
-            Next::Call(Some(instance), _) if self.limits == Limits::FOLDING && runtime.stack.frames.is_empty() => {
-                runtime.cache.trim();
-                Some((instance, runtime.cache.replay(db, instance)))
-            }
-            _ => None,
-        };
         let mut executor = Executor { db, steps: self.steps, heap, runtime: &mut runtime, machine: self };
         let flow = executor.start(next);
         let step = executor.drive(flow);
         self.steps = executor.steps;
-        folded.inspect(|&(instance, stamp)| runtime.cache.gather(instance, stamp));
         if let Step::Request(request) = &step {
             heap.macro_exception = None;
             self.next = Next::Answer { at: runtime.stack.mark(), request: request.clone(), answer: Ok(Value::NOTHING) };
@@ -237,6 +239,13 @@ impl Executor<'_> {
                     Some(instance) => self.invoke(instance, start),
                     None => self.call(start),
                 }
+            }
+            Next::Body(instance, body, arguments) => {
+                self.push_boundary();
+                let start = self.runtime.stack.push_all(arguments);
+                let def = world::method_def(self.db, instance.method);
+                let routine = self.runtime.cache.routine_for(instance, def, &body, false);
+                self.enter(routine, start)
             }
             Next::Answer { at, request, answer } => {
                 self.return_to(at)?;

@@ -25,6 +25,9 @@ impl Flow {
         self.predecessor_ends.clear();
         self.predecessor_ends.resize(block_count + 1, 0);
         self.positions[0] = 0;
+        if block_count == 1 {
+            return self.order.push(ENTRY);
+        }
         // The last successor goes first, which leaves the first one next to its block.
         let visit = |block| (block, exit(block).successors().reversed());
         self.stack.push(visit(ENTRY));

@@ -114,9 +114,7 @@ impl Builder<'_> {
             _ => {}
         }
         let (first_operand, values) = (self.graph.operands.len(), &self.buffers.copied_values[source.first_value..]);
-        for &operand in original {
-            self.graph.operands.push(source.value(values, operand));
-        }
+        self.graph.operands.extend(original.iter().map(|&operand| source.value(values, operand)));
         let may_resolve = source.refinement.is_some_and(|refinement| !refinement.calls.is_empty())
             || (self.exposure_budget > 0 && matches!(inst.kind, Kind::Plain(Op::Invoke(_))));
         if may_resolve && let Some(value) = self.resolve_again(source, id, draft, first_operand) {

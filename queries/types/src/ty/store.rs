@@ -251,7 +251,10 @@ fn add(kind: TyKind) -> Ty {
             visit(&[body], Some(var));
             (Flags::TYPE, mix(shape_of(var), shape_of(body)))
         }
-        TyKind::Var(var) => (Flags::empty(), mix(shape_of(var.lower), shape_of(var.upper))),
+        TyKind::Var(var) => {
+            depth = var.lower.node().depth.max(var.upper.node().depth);
+            (Flags::empty(), mix(shape_of(var.lower), shape_of(var.upper)))
+        }
         TyKind::Vararg { element, count } => {
             visit(element.as_slice(), None);
             visit(count.as_slice(), None);

@@ -17,7 +17,15 @@ label(item::Item) = uppercase(item.title)
 label(bundle::Bundle) = invoke(label, Tuple{Item}, bundle) * " ($(length(bundle.books)) books)"
 
 shipping(item::Item) = 250
-total(items) = sum(price.(items) .+ shipping.(items))
+cost(item) = price(item) + shipping(item)
+
+function total(items)
+    cents = 0
+    for item in items
+        cents += cost(item)
+    end
+    return cents
+end
 
 function catalogue(items)
     prices = Dict(label(item) => price(item) for item in items)

@@ -292,3 +292,22 @@ fn a_call_under_an_overlay_is_not_folded_with_the_ordinary_method() {
     assert_eq!(Inferred::of(session.db(), signature, table).return_type, "Float32");
     assert_eq!(session.infer("kernel()").unwrap().return_type, "Int64");
 }
+
+#[test]
+fn a_repeated_call_in_a_long_body_tells_about_its_own_variables() {
+    let padding = "n += 1\n".repeat(100);
+    check_types(
+        &format!(
+            "function both(a, b, n)
+                 {padding}
+                 isnothing(a) && return (0, 0)
+                 isnothing(b) && return (0, 0)
+                 return (a, b)
+             end"
+        ),
+        &["both(::Union{Nothing, Int64}, ::Union{Nothing, Int64}, ::Int64)"],
+        expect![[r#"
+            both(::Union{Nothing, Int64}, ::Union{Nothing, Int64}, ::Int64) -> Tuple{Int64, Int64}
+        "#]],
+    );
+}

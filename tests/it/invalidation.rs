@@ -126,6 +126,29 @@ fn a_constant_reaches_its_readers_however_they_name_it() {
 }
 
 #[test]
+fn a_constant_of_base_reaches_only_the_methods_of_base_that_mention_it() {
+    let source = "algorithm(xs) = Base.Sort.defalg(xs)\nother(xs) = (Base.Sort.defalg(xs), sum(xs))";
+    let report = then(
+        source,
+        "@eval Base.Sort const DEFAULT_STABLE = :none",
+        &["algorithm(::Vector{Char})", "other(::Vector{Int64})"],
+    );
+    assert_eq!(report.calls[0].1.as_ref().unwrap().after.as_deref(), Some("Symbol"));
+    check(report, expect![""]);
+}
+
+#[test]
+fn a_call_folded_through_optimized_code_depends_on_what_was_inlined() {
+    // Only the last of these folds reach the branch that is edited.
+    let steps = "x = step(x)\n".repeat(300);
+    let source =
+        format!("leaf(x) = x + 1\nstep(x) = x < 290 ? x + 1 : leaf(x)\nfunction long()\nx = 0\n{steps}Val(x)\nend");
+    let report = edited(&source, &source.replacen("x + 1", "x + 2", 1), &["long()"]);
+    let call = report.calls[0].1.as_ref().unwrap();
+    assert_eq!((call.before.as_deref(), call.after.as_deref()), (Some("Val{300}"), Some("Val{310}")));
+}
+
+#[test]
 fn a_name_that_did_not_exist_is_an_edge_too() {
     check(
         then("early() = LATE\nnever() = MISSING", "const LATE = 1", &["early()", "never()"]),

@@ -1,6 +1,6 @@
 //! What constant arguments add to a callee's general result: folding the call, or inferring it again.
 
-use ir::{Effects, Fact, Facts, Instance, Published, Reach, Specialization, Summary, Target};
+use ir::{Effects, Fact, Facts, Instance, MethodOrigin, Published, Reach, Specialization, Summary, Target};
 use smallvec::SmallVec;
 use types::{Const, Ty};
 
@@ -139,8 +139,9 @@ fn fold(db: &dyn Db, call: &ConstantCall, general: Published) -> Option<Summary>
     if !can_fold(effects) {
         return None;
     }
+    // The source's recursion may lead back to the caller, whose result the optimizer would then need.
     let is_optimizable = call.is_hot
-        && general.reach.is_empty()
+        && !(general.reach.contains(Reach::CYCLE) && call.instance.method.origin == MethodOrigin::Source)
         && call.instance == call.general.instance
         && is_small_instance(call.instance)
         && !interp::is_answered_by_sandbox(call.instance, world::method_def(db, call.instance.method));

@@ -57,8 +57,8 @@ fn a_const_prop_result_is_inferred_and_optimized_once_for_all_its_callers() {
         summary
         infer
         infer with constants
-        optimized_ir with constants
-        optimized_ir"#]]
+        optimized_ir
+        optimized_ir with constants"#]]
     .assert_eq(&executed_for(&session, "step").join("\n"));
 }
 

@@ -134,7 +134,16 @@ fn a_constant_of_base_reaches_only_the_methods_of_base_that_mention_it() {
         &["algorithm(::Vector{Char})", "other(::Vector{Int64})"],
     );
     assert_eq!(report.calls[0].1.as_ref().unwrap().after.as_deref(), Some("Symbol"));
-    check(report, expect![""]);
+    check(
+        report,
+        expect![[r#"
+        rebound Base.Sort.DEFAULT_STABLE at change.jl:1
+          Base.Sort.defalg(::Vector{Char}) [binding at sort.jl:1622] Base.Sort.DefaultStable => Symbol
+            algorithm(::Vector{Char}) [dispatch at main.jl:1] Base.Sort.DefaultStable => Symbol
+        ran infer, optimized_ir: Base.Sort.defalg(::Vector{Char})
+        ran infer, optimized_ir: algorithm(::Vector{Char})
+    "#]],
+    );
 }
 
 #[test]

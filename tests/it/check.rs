@@ -86,6 +86,12 @@ fn a_fault_is_an_error_only_where_it_is_certain() {
 }
 
 #[test]
+fn adding_strings_is_answered_with_how_to_join_them() {
+    let report = report("greet(name::String) = \"Dear \" + name", false, 1);
+    assert_eq!(report.diagnostics[0].notes, ["strings are joined with `*`, `string` or `join`"]);
+}
+
+#[test]
 fn an_edit_changes_the_reports_in_a_method_that_it_did_not_touch() {
     let mut session = Session::open(&Options::default()).unwrap();
     session.load_text("edited.jl", "size_of() = 1\nnext() = size_of() + 1").unwrap();
@@ -261,6 +267,7 @@ b() = missing_b
 c() = missing_c  # julienne: ignore[bounds]
 d() = (1, 2)[3]
 e() = 1 ? 2 : 3
+usage = \"write # julienne: ignore-file to silence a file\"
 ";
     let settings = "\u{feff}exclude = [\"old/\"]\r\n[levels]\r\nbounds = \"off\"\r\nundefined-name = \"warning\"\r\nnon-boolean = \"info\"";
     let whole_file = "# julienne: ignore-file[undefined-name]\nh() = missing_h";

@@ -73,7 +73,7 @@ impl Explainer<'_> {
         let mut note = None;
         diagnostic.message = match *fault {
             Fault::NoMethod(signature) => {
-                note = self.candidates(signature);
+                note = self.advice(signature).or_else(|| self.candidates(signature));
                 match positional(signature).params().first() {
                     Some(&called)
                         if note.is_none()
@@ -184,6 +184,15 @@ impl Explainer<'_> {
         let used = world::module_usings(db, global.module).iter();
         let imported = used.flat_map(|&module| near(module).filter(move |&name| is_exported(module, name)));
         near(global.module).chain(imported).filter(|&name| resolves(global.module, name)).collect()
+    }
+
+    /// What a newcomer meant, where the closest methods would only mislead.
+    fn advice(&self, signature: Ty) -> Option<String> {
+        let (&function, arguments) = signature.params().split_first()?;
+        let is_sum = function.name()?.module() == Module::BASE && self.function(function) == "+";
+        let are_strings = arguments.iter().all(|&ty| ty.is_type() && types::subtype(ty, Ty::ABSTRACT_STRING));
+        (is_sum && are_strings && arguments.len() > 1)
+            .then(|| "strings are joined with `*`, `string` or `join`".to_owned())
     }
 
     /// The methods of the function that accept the most of the arguments.

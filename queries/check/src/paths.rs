@@ -233,6 +233,11 @@ impl Search<'_> {
                 let is_companion = |operand: &Operand| matches!(*operand, Operand::Slot(other) if self.terms.are_companions(*slot, other));
                 state.cleared |= u64::from(operands.iter().any(is_companion));
             }
+            // A certain fault is excused only by tests that certainly contradict each other.
+            Doubt::Reached | Doubt::Unasked if !self.inference.stmts[at].effects.is_effect_free() => {
+                let given = self.terms.operands_of(at).iter().fold(0, |slots, &term| slots | self.terms.slots_in(term));
+                state.knowledge.forget_contents(self.terms, given);
+            }
             Doubt::Holds(origins) => {
                 origins.survive(self.terms, at, &mut state.cleared);
                 if self.finds_first_element(at, state) {

@@ -12,7 +12,7 @@ use types::{Module, Symbol, Ty};
 
 use crate::explain::Explainer;
 use crate::fault::Fault;
-use crate::suppression::{Suppressions, unknown_codes};
+use crate::suppression::Suppressions;
 use crate::walk::{self, Reason, Root, Walk};
 use crate::writer::{Writer, encloses, unfinished_functions};
 use crate::{Code, Config, Diagnostic, Severity};
@@ -57,7 +57,6 @@ pub fn check(workspace: &Workspace, request: &Request<'_>) -> Report {
     writer.add_failures(&focused);
     let mut diagnostics = writer.finish();
     add_loading(loading, &mut diagnostics);
-    diagnostics.extend(workspace.files().into_iter().flat_map(|file| unknown_codes(file.name, &file.text)));
     diagnostics.extend(unmatched_calls(db, request.calls));
     Report {
         diagnostics: finish(workspace, request.config, diagnostics),
@@ -182,10 +181,11 @@ fn add_loading(loading: Vec<load::Diagnostic>, diagnostics: &mut Vec<Diagnostic>
 
 /// Applies levels, exclusions and suppression comments, and sorts.
 fn finish(workspace: &Workspace, config: &Config, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let mut comments: FxHashMap<Symbol, Suppressions> = FxHashMap::default();
-    let mut is_silenced = |location: &Location, code| {
-        let read = || workspace.file(location.file).map(|file| Suppressions::of(&file.text)).unwrap_or_default();
-        comments.entry(location.file).or_insert_with(read).silences(location.line, code)
+    let files = workspace.files().into_iter();
+    let comments: FxHashMap<_, _> = files.map(|file| (file.name, Suppressions::of(file.name, &file.text))).collect();
+    diagnostics.extend(comments.iter().flat_map(|(&file, comments)| comments.unknown_codes(file)));
+    let is_silenced = |location: &Location, code| {
+        comments.get(&location.file).is_some_and(|comments| comments.silences(location.line, code))
     };
     diagnostics.retain_mut(|found| {
         let Some(severity) = config.severity(found.code, found.severity) else { return false };

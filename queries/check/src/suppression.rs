@@ -1,6 +1,9 @@
 //! Comments that silence diagnostics: `# julienne: ignore[code, ...]` and `# julienne: ignore-file[code, ...]`.
 
+use std::ops::Range;
+
 use ir::Location;
+use syntax::Kind;
 use types::Symbol;
 
 use crate::explain::closest;
@@ -27,11 +30,21 @@ struct Suppression {
 }
 
 impl Suppressions {
-    pub(crate) fn of(text: &str) -> Self {
+    pub(crate) fn of(file: Symbol, text: &str) -> Self {
         if !text.contains(MARKER) {
             return Self::default();
         }
-        Self(text.lines().zip(1..).filter_map(|(line, number)| parse(line, number)).collect())
+        let (tree, _) = syntax::parse_file(text, file);
+        let strings = tree.descendants().filter(|node| matches!(node.kind, Kind::String(_)));
+        let strings: Vec<Range<usize>> = strings.filter_map(|node| Some(node.span.range_in(file)?.into())).collect();
+        let mut start = 0;
+        let comment = |(line, number): (&str, u32)| {
+            let offset = start;
+            start += line.len();
+            let marker = offset + line.rfind(MARKER)?;
+            parse(line.trim_end(), number).filter(|_| !strings.iter().any(|string| string.contains(&marker)))
+        };
+        Self(text.split_inclusive('\n').zip(1..).filter_map(comment).collect())
     }
 
     pub(crate) fn silences(&self, line: u32, code: Code) -> bool {
@@ -40,21 +53,21 @@ impl Suppressions {
                 && comment.codes.as_ref().is_none_or(|codes| codes.iter().any(|name| name.as_str() == code.name()))
         })
     }
-}
 
-/// A misspelt code silences nothing, and whoever wrote it should learn why.
-pub(crate) fn unknown_codes(file: Symbol, text: &str) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    for comment in Suppressions::of(text).0 {
-        for name in comment.codes.into_iter().flatten().filter(|name| Code::from_name(name.as_str()).is_none()) {
-            let right = closest(name, Code::ALL.iter().map(|code| Symbol::new(code.name())));
-            let suggestion = right.map_or_else(String::new, |right| format!("; did you mean `{right}`?"));
-            let message = format!("this comment silences nothing, since `{name}` is not a code{suggestion}");
-            let location = Location { file, line: comment.written_on, range: None };
-            found.push(Diagnostic::new(Code::UnknownCode, Severity::Info, message, location));
+    /// A misspelt code silences nothing, and whoever wrote it should learn why.
+    pub(crate) fn unknown_codes(&self, file: Symbol) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        for comment in &self.0 {
+            for &name in comment.codes.iter().flatten().filter(|name| Code::from_name(name.as_str()).is_none()) {
+                let right = closest(name, Code::ALL.iter().map(|code| Symbol::new(code.name())));
+                let suggestion = right.map_or_else(String::new, |right| format!("; did you mean `{right}`?"));
+                let message = format!("this comment silences nothing, since `{name}` is not a code{suggestion}");
+                let location = Location { file, line: comment.written_on, range: None };
+                found.push(Diagnostic::new(Code::UnknownCode, Severity::Info, message, location));
+            }
         }
+        found
     }
-    found
 }
 
 fn parse(line: &str, number: u32) -> Option<Suppression> {

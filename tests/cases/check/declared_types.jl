@@ -1,4 +1,4 @@
-# What a declaration or a narrow `catch` does not excuse.
+# What a declaration, an earlier test or a narrow `catch` does not excuse.
 struct Entry
     title::Union{Nothing, String}
     parent::Union{Nothing, Entry}
@@ -35,6 +35,12 @@ function corners(kind::Symbol)
     total = count  # expect: undefined-name
     return total * angle
 end
+function drain(entries::Vector{Entry})
+    while !isempty(entries)
+        entry = pop!(entries)
+        isempty(entries) && return entry.tilte  # expect: no-field
+    end
+end
 sized(::Type{T} = Int32, bytes = sizeof(T)) where {T} = bytes
 #= calls
 heading(Entry(nothing, nothing))
@@ -43,5 +49,6 @@ parent_of(Entry[])
 escaped('a')
 interrupted(Entry(nothing, nothing))
 corners(:circle)
+drain([Entry("a", nothing)])
 sized()
 =#

@@ -87,7 +87,10 @@ impl Paths<'_> {
         let returning = sites.iter().filter(|site| !site.always_throws());
         // The member is only as real as the members of the arguments that give it.
         if returning.count() > sites.iter().filter(gives).count() {
-            let sources = sites.iter().filter(gives).filter_map(|site| self.may_take(at, site));
+            let has_cause = |site: &&Site<'_>| {
+                !is_missing(member) || site.split.signature.params().iter().any(|&ty| holds_missing(ty))
+            };
+            let sources = sites.iter().filter(gives).filter(has_cause).filter_map(|site| self.may_take(at, site));
             return sources.min_by_key(|source| source.rank());
         }
         if let Some(("getproperty", &[_, name])) = terms.call(terms.of_stmt(at))
@@ -150,7 +153,8 @@ impl Paths<'_> {
         match terms.call(call) {
             // Which groups of a regular expression always take part in a match.
             Some(("getindex" | "getfield" | "first" | "last", _))
-                if members.all(|&ty| matches!(ty, Ty::NOTHING | Ty::ABSTRACT_STRING) || is_named(ty, "SubString")) =>
+                if members
+                    .all(|&ty| ty == Ty::NOTHING || ty != Ty::STRING && types::subtype(ty, Ty::ABSTRACT_STRING)) =>
             {
                 true
             }

@@ -22,6 +22,12 @@ impl Knowledge {
         self.constants.retain(|(slot, _)| terms.is_tested_from(*slot, at));
     }
 
+    /// Drops the answers of calls about any of these slots, whose contents may have changed.
+    pub(super) fn forget_contents(&mut self, terms: &Terms<'_>, slots: u64) {
+        let reads = |term| matches!(terms.shape(term), Shape::Call(_)) && terms.slots_in(term) & slots != 0;
+        self.tests.retain(|(test, _)| terms.type_test(test.left).is_some() || !reads(test.left) && !reads(test.right));
+    }
+
     pub(super) fn value_of(&self, terms: &Terms<'_>, term: Term) -> Option<Const> {
         let assigned = || self.constants.iter().find(|(slot, _)| *slot == term).map(|&(_, constant)| constant);
         terms.constant(term).or_else(assigned)

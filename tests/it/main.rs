@@ -3,6 +3,7 @@
 mod check;
 mod cli;
 mod dependencies;
+mod edges;
 mod edits;
 mod execution;
 mod fuzz;

@@ -14,6 +14,9 @@ use super::convert::{Places, name_of, path_of};
 use super::projects::Project;
 use super::{Answer, Chore, Server};
 
+/// With fewer, threads cost more after a small edit than they save in verifying what is still valid.
+const MANY_METHODS: usize = 1500;
+
 #[derive(Default)]
 pub struct Published {
     /// The lists that the client shows because they were pushed, by URI.
@@ -120,13 +123,13 @@ impl Project {
                 task.as_ref().inspect(|task| task.advance(percentage));
             }
         };
-        // After a small edit, threads and progress cost more than the check.
-        let (threads, progress) = if self.is_cold { (threads, Some(&progress as _)) } else { (1, None) };
+        let threads = if self.is_cold || self.methods > MANY_METHODS { threads } else { 1 };
+        let progress = self.is_cold.then_some(&progress as _);
         let request = check::Request { calls: &[], config: &config, threads, progress };
         let report = check::check(self.session.workspace(), &request);
         // An interruption on another thread looks like an internal error to the threads that waited for it.
         self.session.db().unwind_if_revision_cancelled();
-        (self.findings, self.is_cold) = (Some(report.diagnostics), false);
+        (self.findings, self.methods, self.is_cold) = (Some(report.diagnostics), report.methods, false);
     }
 }
 

@@ -42,6 +42,8 @@ pub struct Project {
     pub config: Option<check::Config>,
     /// Whether the next check may take long.
     pub is_cold: bool,
+    /// How many there were at the last check.
+    pub methods: usize,
     pub last_edit: LastEdit,
 }
 
@@ -143,6 +145,7 @@ impl Projects {
             findings: None,
             config: None,
             is_cold: true,
+            methods: 0,
             last_edit: LastEdit::default(),
         })
     }

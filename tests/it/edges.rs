@@ -1,6 +1,7 @@
 //! The rarer ways in which an answer depends on the world. Each test fails if its edge is lost.
 
-use julienne::{Options, Session};
+use julienne::ir::{Effects, MethodTable};
+use julienne::{Options, Session, infer};
 
 /// The return types of `user()` before and after `old` is replaced by `new`.
 fn around_edit(source: &str, (old, new): (&str, &str)) -> [String; 2] {
@@ -62,6 +63,20 @@ fn an_instance_that_is_folded_often_follows_the_methods_of_base_that_it_runs() {
 }
 
 #[test]
+fn effects_that_only_optimized_code_shows_follow_an_edit() {
+    let source = "const R = Ref(0)\n@noinline inner(x) = x\nuser(x) = inner(x)";
+    let mut session = Session::open(&Options::default()).unwrap();
+    session.load_text("main.jl", source).unwrap();
+    let is_total = |session: &mut Session| {
+        let signature = session.signature("user(::Int)").unwrap();
+        infer::infer_effects(session.db(), signature, MethodTable::Global) == Effects::TOTAL
+    };
+    assert!(is_total(&mut session));
+    session.set_file_text("main.jl", source.replace("= x", "= (R[] = x)"));
+    assert!(!is_total(&mut session));
+}
+
+#[test]
 fn a_constant_of_base_reaches_the_code_that_is_run_with_it() {
     let source = "# here\n@eval limit() = $(GlobalRef(Base.MathConstants, :catalan))\n@generated user() = Val(limit() > 1)";
     let change = "Core.eval(Base.MathConstants, :(const catalan = 2))";
@@ -76,7 +91,7 @@ fn a_statement_that_lists_names_follows_every_new_one() {
 
 #[test]
 fn a_statement_that_asks_inference_follows_what_that_read_for_another() {
-    let source = "f(x) = 1\nconst A = Core.Compiler.return_type(f, Tuple{Int})\n\
+    let source = "g(x) = 1\nf(x) = g(x)\nconst A = Core.Compiler.return_type(f, Tuple{Int})\n\
                   const B = Core.Compiler.return_type(f, Tuple{Int})\nuser() = B";
     assert_eq!(around_edit(source, ("= 1", "= 'c'")), ["Type{Int64}", "Type{Char}"]);
 }

@@ -324,7 +324,7 @@ fn comments_blank_lines_and_moves_reach_nothing() {
 
 #[test]
 fn a_comment_reaches_no_method_that_quotes_code() {
-    let source = "template(x) = quote\n $x\nend\nline() = template(1).args[1].line\n@generated made() = Val(line())";
+    let source = "template(x) = quote\n $(x...)\n begin x end\nend\nline() = template(1).args[1].line\n@generated made() = Val(line())";
     let report = edited(source, &format!("# a comment\n{source}"), &["template(::Int64)", "line()"]);
     assert_eq!(report.queries, []);
     // Code that runs sees the real lines all the same.

@@ -2,14 +2,20 @@
 //!
 //! `cargo bench --bench commands`
 
+mod generated;
+
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use julienne::image::Image;
+use julienne::{Options, Session};
 use wait4::Wait4;
 
+/// Makes this program infer one call through the library, with the system's allocator.
+const LIBRARY: &str = "library";
 const RUNS: usize = 3;
 /// Longer commands are run once.
 const REPEATED_BELOW_MS: f64 = 2000.0;
@@ -29,7 +35,8 @@ impl std::fmt::Display for Usage {
 fn measure(command: &str, path: Option<&Path>, options: &[&str]) -> Result<Usage> {
     let mut best: Option<Usage> = None;
     for _ in 0..RUNS {
-        let mut julienne = Command::new(env!("CARGO_BIN_EXE_julienne"));
+        let program = if command == LIBRARY { std::env::current_exe()? } else { env!("CARGO_BIN_EXE_julienne").into() };
+        let mut julienne = Command::new(program);
         julienne.arg(command).args(path).args(options).stdout(Stdio::null()).stderr(Stdio::null());
         let start = Instant::now();
         let done = julienne.spawn()?.wait4()?;
@@ -47,15 +54,8 @@ fn repeated(count: usize, text: impl Fn(usize) -> String) -> String {
     (0..count).map(text).collect()
 }
 
-/// Ten lines and three methods for each unit.
 fn workspace(units: usize) -> String {
-    repeated(units, |n| {
-        format!(
-            "struct Reading{n}\n    value::Float64\nend\nscaled{n}(r::Reading{n}, by::Int) = r.value * by + {n}\n\
-             function mean{n}(count::Int)\n    total = 0.0\n    for i in 1:count; total += scaled{n}(Reading{n}(i), i); end\n    \
-             return total / count\nend\nreport{n}(count::Int) = string(\"mean \", mean{n}(count))\n"
-        )
-    })
+    repeated(units, generated::unit)
 }
 
 fn long_function(branches: usize) -> String {
@@ -76,6 +76,13 @@ fn one_table(methods: usize) -> String {
 }
 
 fn main() -> Result<()> {
+    if let [_, command, path, call] = &std::env::args().collect::<Vec<_>>()[..]
+        && command == LIBRARY
+    {
+        let mut session = ManuallyDrop::new(Session::open(&Options::default())?);
+        session.load(path)?;
+        return Ok(_ = session.infer(call)?);
+    }
     Image::load(&Default::default())?;
     let folder = tempfile::tempdir()?;
     let write = |name: &str, text: String| -> Result<PathBuf> {
@@ -93,10 +100,11 @@ fn main() -> Result<()> {
     ];
     println!("`infer -c 'sin(::Int64)'`: {}\n", measure("infer", None, &["-c", "sin(::Int64)"])?);
     println!("| Command | 10 lines | Dates | SparseArrays | 200,000 lines |\n|---|--:|--:|--:|--:|");
-    for command in ["methods", "infer", "code", "compile", "invalidations", "check"] {
+    for command in ["methods", "infer", "code", "compile", "invalidations", "check", LIBRARY] {
         let cells = inputs.iter().map(|(path, call)| {
             let options: &[&str] = match command {
                 "check" => &[],
+                LIBRARY => &[call],
                 "code" => &["-c", call, "--stage", "optimized"],
                 "invalidations" => &["-c", call, "--then", &change],
                 _ => &["-c", call],

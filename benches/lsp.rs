@@ -1,10 +1,11 @@
-//! The language server's latency and memory on copies of stdlibs, measured from outside as an editor sees them.
+//! The language server's latency and memory, measured from outside as an editor sees them.
 //!
-//! `cargo bench --bench lsp -- [EDITS] [PACKAGE...]`, where `EDITS` is the length of the memory run.
+//! `cargo bench --bench lsp -- [EDITS] [STDLIB...]`, where `EDITS` is the length of the memory run.
 
 #[expect(dead_code, reason = "the tests use more of the client")]
 #[path = "../tests/it/lsp/client.rs"]
 mod client;
+mod generated;
 
 use std::path::Path;
 use std::time::Instant;
@@ -16,6 +17,29 @@ use julienne::types::sym;
 use serde_json::json;
 
 const SAMPLES: usize = 100;
+const PATIENCE_MS: f64 = 4000.0;
+const SMALL: &str = "10 lines";
+const LARGE: &str = "200,000 lines";
+const REQUESTS: [&str; 18] = [
+    "textDocument/hover",
+    "textDocument/completion",
+    "textDocument/signatureHelp",
+    "textDocument/inlayHint",
+    "textDocument/semanticTokens/full",
+    "textDocument/documentSymbol",
+    "textDocument/definition",
+    "textDocument/typeDefinition",
+    "textDocument/references",
+    "textDocument/rename",
+    "textDocument/prepareCallHierarchy",
+    "textDocument/codeAction",
+    "textDocument/diagnostic",
+    "callHierarchy/incomingCalls",
+    "callHierarchy/outgoingCalls",
+    "workspace/symbol",
+    "workspace/diagnostic",
+    "julienne/view",
+];
 
 /// Places in the package, each a file and an offset, at which to insert or ask something.
 #[derive(Default)]
@@ -51,24 +75,34 @@ impl Sites {
     }
 }
 
+/// A label and a cell for each row of the table.
+type Column = Vec<(String, String)>;
+
 fn main() {
     Image::load(&Default::default()).expect("Julia's image");
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let edits = arguments.iter().find_map(|argument| argument.parse().ok()).unwrap_or(0);
     let named: Vec<&str> = arguments.iter().map(String::as_str).filter(|name| name.parse::<usize>().is_err()).collect();
-    for package in if named.is_empty() { &["Dates", "SparseArrays"] } else { &named[..] } {
-        measure(package, edits);
+    let inputs = if named.is_empty() { &[SMALL, "Dates", "SparseArrays", LARGE] } else { &named[..] };
+    let columns: Vec<Column> = inputs.iter().map(|input| measure(input, edits)).collect();
+    println!("| | {} |\n|---|{}", inputs.join(" | "), "--:|".repeat(inputs.len()));
+    for (row, (label, _)) in columns[0].iter().enumerate() {
+        println!("| {label} | {} |", columns.iter().map(|column| &*column[row].1).collect::<Vec<_>>().join(" | "));
     }
 }
 
-fn measure(package: &str, edits: usize) {
+fn measure(input: &str, edits: usize) -> Column {
     let folder = tempfile::tempdir().expect("a temporary folder");
-    let files = copy_package(package, folder.path());
+    let files = match input {
+        SMALL => generate_package(folder.path(), 1, 1),
+        LARGE => generate_package(folder.path(), 200, 100),
+        stdlib => copy_package(stdlib, folder.path()),
+    };
     let started = Instant::now();
     let mut editor = Editor::start(folder.path(), json!({}), &[]);
     files.iter().for_each(|file| editor.open(file));
     editor.diagnostics(&files[0]);
-    println!("{package}\n  first diagnostics  {:.0} ms, {}", millis(started), memory(&editor));
+    let mut column = vec![("First diagnostics".into(), format!("{:.0} ms, {}", millis(started), memory(&editor)))];
 
     let mut sites = Sites::default();
     for file in &files {
@@ -76,30 +110,62 @@ fn measure(package: &str, edits: usize) {
     }
     let mut random = fastrand::Rng::with_seed(1);
     let kinds = [
-        ("body edit", &sites.bodies, "probe = 1; ", SAMPLES),
-        ("signature edit", &sites.signatures, "probe, ", SAMPLES / 2),
-        ("struct edit", &sites.structs, "probe::Int; ", SAMPLES / 10),
-        ("macro edit", &sites.macros, "probe = 1; ", SAMPLES / 10),
+        ("a body", &sites.bodies, "probe = 1; ", SAMPLES),
+        ("a signature", &sites.signatures, "probe, ", SAMPLES / 2),
+        ("a struct", &sites.structs, "probe::Int; ", SAMPLES / 10),
+        ("a macro", &sites.macros, "probe = 1; ", SAMPLES / 10),
     ];
     for (kind, places, text, samples) in kinds {
         let chosen = (0..samples).filter_map(|_| random.choice(places));
-        report(kind, chosen.flat_map(|place| insert_and_undo(&mut editor, place, text)).collect());
+        let times = chosen.flat_map(|place| insert_and_undo(&mut editor, place, text));
+        column.push((format!("Diagnostics after an edit of {kind}"), quantiles(times)));
     }
-    for request in ["hover", "completion"] {
-        let times = (0..SAMPLES).filter_map(|_| random.choice(&sites.names)).map(|(file, offset)| {
-            let at = json!({ "textDocument": { "uri": editor.uri(file) }, "position": editor.position(file, *offset) });
-            let asked = Instant::now();
-            editor.ask(&format!("textDocument/{request}"), at);
-            millis(asked)
-        });
-        report(request, times.collect());
+    for method in REQUESTS {
+        let times = (0..SAMPLES)
+            .filter_map(|_| random.choice(&sites.names))
+            .map(|place| time_request(&mut editor, method, place));
+        column.push((format!("`{}`", method.trim_start_matches("textDocument/")), quantiles(times)));
     }
+    column.push(("Memory after all that".into(), memory(&editor)));
     for edit in (2..=edits).step_by(2) {
         insert_and_undo(&mut editor, &sites.bodies[random.usize(..sites.bodies.len())], &format!("probe = {edit}; "));
         if edit == 1000 || edit == edits {
-            println!("  after {edit} edits  {}", memory(&editor));
+            column.push((format!("After {edit} more edits"), memory(&editor)));
         }
     }
+    column
+}
+
+/// Every request gets the parameters of all, and takes those that it needs.
+fn time_request(editor: &mut Editor, method: &str, (file, offset): &(String, usize)) -> f64 {
+    let (document, position) = (json!({ "uri": editor.uri(file) }), editor.position(file, *offset));
+    let screen_end = json!({ "line": position["line"].as_u64().unwrap_or(0) + 50, "character": 0 });
+    let mut params = json!({
+        "textDocument": document, "position": position, "range": { "start": position, "end": screen_end },
+        "context": { "includeDeclaration": true, "diagnostics": [], "triggerKind": 1, "isRetrigger": false },
+        "newName": "probe", "query": "me", "view": "optimized", "previousResultIds": [],
+    });
+    if method.starts_with("callHierarchy") {
+        params["item"] = editor.ask("textDocument/prepareCallHierarchy", params.clone())[0].clone();
+    }
+    let asked = Instant::now();
+    let answer = editor.ask(method, params.clone());
+    let is_malformed = answer["error"] == lsp_server::ErrorCode::InvalidParams as i32;
+    assert!(!is_malformed || params["item"].is_null() && method.starts_with("callHierarchy"), "{method}: {answer}");
+    millis(asked)
+}
+
+/// As [`copy_package`].
+fn generate_package(folder: &Path, file_count: usize, units_per_file: usize) -> Vec<String> {
+    let write = |name: String, text: String| {
+        std::fs::write(folder.join(&name), text).map(|()| name).expect("a writable folder")
+    };
+    std::fs::create_dir(folder.join("src")).expect("a writable folder");
+    write("Project.toml".into(), "name = \"Generated\"\nuuid = \"00000000-0000-4000-8000-000000000001\"\n".into());
+    let includes: String = (0..file_count).map(|file| format!("include(\"part{file}.jl\")\n")).collect();
+    let root = write("src/Generated.jl".into(), format!("module Generated\n{includes}end\n"));
+    let units = |file: usize| (file * units_per_file..(file + 1) * units_per_file).map(generated::unit).collect();
+    (0..file_count).map(|file| write(format!("src/part{file}.jl"), units(file))).chain([root]).collect()
 }
 
 /// The source files, relative to `folder`.
@@ -129,10 +195,17 @@ fn insert_and_undo(editor: &mut Editor, (file, offset): &(String, usize), text: 
     })
 }
 
-fn report(what: &str, mut times: Vec<f64>) {
+/// The median and the 95th percentile of as many times as [`PATIENCE_MS`] allows.
+fn quantiles(samples: impl Iterator<Item = f64>) -> String {
+    let started = Instant::now();
+    let mut times: Vec<f64> = samples
+        .enumerate()
+        .take_while(|&(count, _)| count < 4 || millis(started) < PATIENCE_MS)
+        .map(|(_, time)| time)
+        .collect();
     times.sort_by(f64::total_cmp);
-    let quantile = |percent: usize| times.get(times.len() * percent / 100).copied().unwrap_or(f64::NAN);
-    println!("  {what:<18} median {:.1} ms, 95% {:.1} ms, of {}", quantile(50), quantile(95), times.len());
+    let quantile = |percent: usize| times.get(times.len() * percent / 100);
+    quantile(50).zip(quantile(95)).map_or("n/a".into(), |(median, slow)| format!("{median:.1}, {slow:.1} ms"))
 }
 
 fn millis(since: Instant) -> f64 {

@@ -152,9 +152,20 @@ fn a_call_folded_through_optimized_code_depends_on_what_was_inlined() {
     let steps = "x = step(x)\n".repeat(300);
     let source =
         format!("leaf(x) = x + 1\nstep(x) = x < 290 ? x + 1 : leaf(x)\nfunction long()\nx = 0\n{steps}Val(x)\nend");
-    let report = edited(&source, &source.replacen("x + 1", "x + 2", 1), &["long()"]);
-    let call = report.calls[0].1.as_ref().unwrap();
-    assert_eq!((call.before.as_deref(), call.after.as_deref()), (Some("Val{300}"), Some("Val{310}")));
+    let source = source
+        + "
+        Base.@assume_effects :foldable @noinline function counted(n)
+            x = 0
+            for _ in 1:n
+                x = x < 2990 ? x + 1 : step(x)
+            end
+            x
+        end
+        one_long_fold() = Val(counted(3000))";
+    let report = edited(&source, &source.replacen("x + 1", "x + 2", 1), &["long()", "one_long_fold()"]);
+    let calls = report.calls.iter().map(|(_, call)| call.as_ref().unwrap());
+    let types: Vec<_> = calls.flat_map(|call| [&call.before, &call.after]).flatten().collect();
+    assert_eq!(types, ["Val{300}", "Val{310}", "Val{3000}", "Val{3010}"]);
 }
 
 #[test]

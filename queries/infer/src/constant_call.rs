@@ -1,10 +1,9 @@
 //! What constant arguments add to a callee's general result: folding the call, or inferring it again.
 
-use ir::{Effects, Fact, Facts, Instance, MethodOrigin, Published, Reach, Specialization, Summary, Target};
+use ir::{Effects, Fact, Facts, Instance, Published, Reach, Specialization, Summary, Target};
 use smallvec::SmallVec;
 use types::{Const, Ty};
 
-use crate::evaluator::is_small_instance;
 use crate::{Db, frame, optimize};
 
 /// A call of one method with arguments that say more than its signature.
@@ -139,14 +138,7 @@ fn fold(db: &dyn Db, call: &ConstantCall, general: Published) -> Option<Summary>
     if !can_fold(effects) {
         return None;
     }
-    // The source's recursion may lead back to the caller, whose result the optimizer would then need.
-    let is_optimizable = call.is_hot
-        && !(general.reach.contains(Reach::CYCLE) && call.instance.method.origin == MethodOrigin::Source)
-        && call.instance == call.general.instance
-        && is_small_instance(call.instance)
-        && !interp::is_answered_by_sandbox(call.instance, world::method_def(db, call.instance.method));
-    let optimized = is_optimizable.then(|| optimize::executable_body(db, call.general)).flatten();
-    match interp::concrete_eval(db, call.instance, optimized, &values) {
+    match interp::concrete_eval(db, call.instance, &values, call.is_hot) {
         Ok(value) => Some(Summary { result: Const::new(value).into(), ..Summary::BOTTOM }),
         Err(interp::Stop::Threw(_)) => {
             Some(Summary { result: Fact::BOTTOM, exception: Ty::ANY, effects: effects | Effects::THROWS })

@@ -16,7 +16,7 @@ pub use containment::{containing_failures, panic_message};
 pub use evaluator::{Evaluation, Evaluator, Site, root_instance};
 pub use frame::constant_arguments;
 pub use keys::Keys;
-pub use optimize::{Compiled, compile, compile_one, executable_body, optimized_ir};
+pub use optimize::{Compiled, body_for_folding, compile, compile_one, executable_body, optimized_ir};
 pub use queries::{executed_query, infer, summary};
 pub use roots::{infer_effects, infer_return_type, infer_thunk, return_type};
 

@@ -20,7 +20,7 @@ pub use macros::{generated_body, generated_code};
 pub use outcome::{Budget, Limits, Outcome, Request, Step, Stop};
 pub use type_definition::function_type;
 
-/// The two calls that go up to inference.
+/// The calls that go up to inference.
 #[salsa::db]
 pub trait Db: world::Db {
     /// Julia's `Core.Compiler.return_type` for a call signature.
@@ -28,18 +28,17 @@ pub trait Db: world::Db {
 
     /// The instance's optimized code, with the same argument slots. Without it the lowered code runs.
     fn optimized_body(&self, instance: Instance) -> Option<Arc<Body>>;
+
+    /// The same while inference is waiting for the result, where it is safe to ask for.
+    fn body_for_folding(&self, instance: Instance) -> Option<Arc<Body>>;
 }
 
-/// Runs exactly `instance` on `arguments`, the function first, in a heap of its own. Its lowered code runs unless
-/// there is an `optimized` body.
-pub fn concrete_eval(db: &dyn Db, instance: Instance, optimized: Option<&Arc<Body>>, arguments: &[Const]) -> Outcome {
+/// Runs exactly `instance` on `arguments`, the function first, in a heap of its own. A call that `is_hot` is one of
+/// so many that it pays to optimize its code first.
+pub fn concrete_eval(db: &dyn Db, instance: Instance, arguments: &[Const], is_hot: bool) -> Outcome {
     let mut heap = Heap::new();
     let arguments = arguments.iter().map(|argument| argument.value().clone());
-    let mut machine = match optimized {
-        Some(body) => Machine::invoke_with(instance, body.clone(), arguments, Limits::FOLDING),
-        None => Machine::invoke(instance, arguments, Limits::FOLDING),
-    };
-    let result = machine.finish(db, &mut heap)?;
+    let result = Machine::fold(instance, arguments, is_hot).finish(db, &mut heap)?;
     if heap.may_point_into(&result) { Err(Stop::unsupported("a constant that holds an address")) } else { Ok(result) }
 }
 

@@ -88,6 +88,10 @@ impl interp::Db for Database {
         self.note_inference();
         infer::executable_body(self, ir::Specialization::general(instance, ir::MethodTable::Global)).cloned()
     }
+
+    fn body_for_folding(&self, instance: Instance) -> Option<Arc<Body>> {
+        infer::body_for_folding(self, instance).cloned()
+    }
 }
 
 #[salsa::db]

@@ -10,15 +10,19 @@ mod pipeline;
 mod prospects;
 
 use ir::ssa::Function;
-use ir::{Effects, Fact, Inference, Inlining, Instance, MethodDef, Published, Reach, Specialization, Summary};
+use ir::{
+    Effects, Fact, Inference, Inlining, Instance, MethodDef, MethodOrigin, MethodTable, Published, Reach,
+    Specialization, Summary,
+};
 use opt::{Motive, Refinement};
 use triomphe::Arc;
 use types::Ty;
 
 pub use self::compile::{Compiled, compile, compile_one};
 use self::pipeline::Optimized;
+use crate::evaluator::is_small_instance;
 use crate::keys::Key;
-use crate::queries::{infer_frame, settled_frame};
+use crate::queries::{infer_frame, published, settled_frame};
 use crate::{Db, Evaluator};
 
 /// The optimized code of an instance or of a const-prop result. Builtins and top-level code have none.
@@ -31,6 +35,15 @@ pub fn optimized_ir(db: &dyn Db, specialization: Specialization) -> Option<&Arc<
 /// The optimized code in the form that the sandbox runs.
 pub fn executable_body(db: &dyn Db, specialization: Specialization) -> Option<&Arc<ir::Body>> {
     executable(db, Key::of(db, specialization)).as_ref()
+}
+
+/// [`executable_body`] for a constant call that inference is folding.
+pub fn body_for_folding(db: &dyn Db, instance: Instance) -> Option<&Arc<ir::Body>> {
+    let general = Specialization::general(instance, MethodTable::Global);
+    // The source's recursion may lead back to the caller, whose result the optimizer would then need.
+    let may_lead_back =
+        || instance.method.origin == MethodOrigin::Source && published(db, general).reach.contains(Reach::CYCLE);
+    (is_small_instance(instance) && !may_lead_back()).then(|| executable_body(db, general))?
 }
 
 /// The key's inference must have been asked for, which settles any cycle before the optimizer can get caught in it.
@@ -141,7 +154,7 @@ fn refine_effects(db: &dyn Db, key: Key) -> Effects {
     let Some(function) = optimized_ir(db, specialization) else { return inferred };
     let mut invoked = |instance| {
         // Only an instance that is a query of its own is sure to lead to finitely many others.
-        match crate::evaluator::is_small_instance(instance) && instance != specialization.instance {
+        match is_small_instance(instance) && instance != specialization.instance {
             true => {
                 pipeline::with_stack(|| refined_effects(db, Specialization::general(instance, specialization.table)))
             }

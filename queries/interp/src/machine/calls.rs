@@ -138,12 +138,15 @@ impl Executor<'_> {
         let runtime = &mut *self.runtime;
         let is_latest = runtime.stack.world == runtime.ages.latest();
         let age = if is_latest { Age::Current } else { runtime.ages.age(method, runtime.stack.world) };
+        let optimized = || match self.heap.is_optimizing {
+            true => db.optimized_body(instance),
+            false => (self.steps < self.machine.optimizes_below).then(|| db.body_for_folding(instance))?,
+        };
         let routine = if let Age::Overwritten(code) = age
             && let Some(body) = code.body.as_ref()
         {
             runtime.cache.routine_for(instance, &code.def, body, false)
-        } else if let Some(body) = (self.heap.is_optimizing && is_latest).then(|| db.optimized_body(instance)).flatten()
-        {
+        } else if let Some(body) = is_latest.then(optimized).flatten() {
             runtime.cache.routine_for(instance, def, &body, false)
         } else if let Some(body) = def.generator.and_then(|_| crate::generated_body(db, instance).as_ref()) {
             runtime.cache.routine_for(instance, def, body, false)

@@ -36,11 +36,15 @@ use self::tasks::Tasks;
 use crate::heap::Allowance;
 use crate::{Db, Heap, Limits, Outcome, Request, Step, Stop};
 
+const POLL_INTERVAL: u64 = 1 << 12;
+
 /// One evaluation. It must be run with the same heap until it is done.
 pub struct Machine {
     next: Next,
     limits: Limits,
     steps: u64,
+    /// With fewer steps left than this, calls run [`Db::body_for_folding`].
+    optimizes_below: u64,
     allowance: Allowance,
     /// The frame that ends this machine.
     boundary: Mark,
@@ -69,7 +73,6 @@ pub struct Observation<'a> {
 enum Next {
     Thunk(Arc<Body>),
     Call(Option<Instance>, SmallVec<[Value; 4]>),
-    Body(Instance, Arc<Body>, SmallVec<[Value; 4]>),
     /// `at` is the top of the stack when the request was made.
     Answer {
         at: Mark,
@@ -102,19 +105,28 @@ impl Machine {
         Self::new(Next::Call(Some(instance), arguments.into_iter().collect()), limits)
     }
 
-    /// Like [`Self::invoke`], with `body` in place of the instance's own code.
-    pub(crate) fn invoke_with(
-        instance: Instance,
-        body: Arc<Body>,
-        arguments: impl IntoIterator<Item = Value>,
-        limits: Limits,
-    ) -> Self {
-        Self::new(Next::Body(instance, body, arguments.into_iter().collect()), limits)
+    /// Like [`Self::invoke`], for inference. Optimized code takes over at once if the call `is_hot`, or else once it has
+    /// run for about as long as optimizing would take.
+    pub(crate) fn fold(instance: Instance, arguments: impl IntoIterator<Item = Value>, is_hot: bool) -> Self {
+        let warm = (Limits::FOLDING.steps / POLL_INTERVAL - 1) * POLL_INTERVAL;
+        Self {
+            optimizes_below: if is_hot { u64::MAX } else { warm },
+            ..Self::invoke(instance, arguments, Limits::FOLDING)
+        }
     }
 
     fn new(next: Next, limits: Limits) -> Self {
         let (steps, allowance) = (limits.steps, Allowance::new(limits));
-        Self { next, limits, steps, allowance, boundary: Mark::default(), trace: Vec::new(), traced: None }
+        Self {
+            next,
+            limits,
+            steps,
+            optimizes_below: 0,
+            allowance,
+            boundary: Mark::default(),
+            trace: Vec::new(),
+            traced: None,
+        }
     }
 
     /// Runs to the end or to the next request.
@@ -240,13 +252,6 @@ impl Executor<'_> {
                     None => self.call(start),
                 }
             }
-            Next::Body(instance, body, arguments) => {
-                self.push_boundary();
-                let start = self.runtime.stack.push_all(arguments);
-                let def = world::method_def(self.db, instance.method);
-                let routine = self.runtime.cache.routine_for(instance, def, &body, false);
-                self.enter(routine, start)
-            }
             Next::Answer { at, request, answer } => {
                 self.return_to(at)?;
                 self.accept(request, answer).map(Flow::Value)
@@ -353,11 +358,13 @@ impl Executor<'_> {
 
     #[inline]
     fn spend_step(&mut self) -> Result<(), Stop> {
-        const POLL_INTERVAL: u64 = 1 << 16;
         if self.steps.is_multiple_of(POLL_INTERVAL) {
             self.db.unwind_if_revision_cancelled();
             if self.steps == 0 {
                 return Err(Stop::OutOfBudget(crate::Budget::Steps));
+            }
+            if self.steps == self.machine.optimizes_below {
+                self.runtime.cache.expire();
             }
         }
         self.steps -= 1;

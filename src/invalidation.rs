@@ -8,6 +8,7 @@ mod graph;
 mod precompiled;
 mod reasons;
 mod report;
+mod texts;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -18,12 +19,13 @@ use load::{Database, Update};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use types::Ty;
-use world::{Change, Printing};
+use world::Change;
 
 use self::graph::{Graph, NodeId, Past};
 pub use self::precompiled::{BlamedCall, Casualty, Culprit, Prediction, PredictionSummary};
 use self::reasons::Reasons;
 pub use self::report::{CallOutcome, Cause, EdgeKind, Invalidated, Link, Place, Recompilation, Summary};
+use self::texts::Texts;
 use crate::{Error, Session};
 
 /// Keeps some calls compiled across changes to a [`Session`], which must have `logs_queries` set.
@@ -38,13 +40,6 @@ pub struct Tracker {
     /// Of the database, when the graph was last brought up to date.
     revision: Option<salsa::Revision>,
     texts: Texts,
-}
-
-/// How signatures and types print, which only a change to the names alters.
-#[derive(Default)]
-struct Texts {
-    calls: FxHashMap<Ty, Arc<str>>,
-    types: FxHashMap<Ty, Arc<str>>,
 }
 
 /// By the text of the call. The error says why it has no signature.
@@ -112,7 +107,7 @@ impl Tracker {
         let roots = self.print_roots(db);
         let old_roots = std::mem::replace(&mut self.roots, roots);
         let instances = self.graph.instances();
-        let reasons = Reasons::find(db, &update.changes, &past, &self.graph, &executed);
+        let reasons = Reasons::find(db, &update.changes, &past, &self.graph, &executed, &self.texts);
         let count = |query| {
             let ran = executed.iter().filter(|(_, queries)| queries.contains(&query));
             ran.map(|(specialization, _)| specialization.instance).collect::<FxHashSet<_>>().len()
@@ -123,7 +118,7 @@ impl Tracker {
             calls: self.roots.keys().chain(gone).map(|call| (call.to_string(), outcome(call))).collect(),
             causes: reasons.trees(),
             summary: Summary { instances, reinferred: count("infer"), reoptimized: count("optimized_ir"), millis },
-            queries: query_log(db, &executed),
+            queries: query_log(db, &executed, &self.texts),
             update,
         })
     }
@@ -152,8 +147,7 @@ impl Tracker {
         past
     }
 
-    fn print_roots(&mut self, db: &Database) -> Roots {
-        let (printing, Texts { calls, types }) = (Printing(db), &mut self.texts);
+    fn print_roots(&self, db: &Database) -> Roots {
         let root = |(index, target): (usize, &Target)| {
             let specializations = target.specializations(db);
             let (call, return_type) = match *target {
@@ -162,12 +156,11 @@ impl Tracker {
                     (self.calls[index].as_str().into(), infer::infer_return_type(db, signature, MethodTable::Global))
                 }
                 Target::Method(method) => {
-                    let call = calls.entry(method.signature).or_insert_with(|| printing.call(method.signature).into());
-                    (call.clone(), lattice::widenconst(infer::summary(db, specializations[0]).result))
+                    let result = infer::summary(db, specializations[0]).result;
+                    (self.texts.call(db, method.signature), lattice::widenconst(result))
                 }
             };
-            let return_type = types.entry(return_type).or_insert_with(|| return_type.show(&printing).into()).clone();
-            (call, Ok(Root { specializations, return_type }))
+            (call, Ok(Root { specializations, return_type: self.texts.ty(db, return_type) }))
         };
         self.targets.iter().enumerate().map(root).collect()
     }
@@ -214,7 +207,7 @@ fn outcome(
 }
 
 /// The specializations with constants are merged into their instance.
-fn query_log(db: &Database, executed: &Executed) -> Vec<(String, Vec<&'static str>)> {
+fn query_log(db: &Database, executed: &Executed, texts: &Texts) -> Vec<(String, Vec<&'static str>)> {
     let mut by_instance: FxHashMap<ir::Instance, Vec<&'static str>> = FxHashMap::default();
     for (specialization, queries) in executed {
         by_instance.entry(specialization.instance).or_default().extend(queries);
@@ -222,7 +215,7 @@ fn query_log(db: &Database, executed: &Executed) -> Vec<(String, Vec<&'static st
     let named = by_instance.into_iter().map(|(instance, mut queries)| {
         queries.sort_unstable();
         queries.dedup();
-        (Printing(db).call(instance.signature), queries)
+        (texts.call(db, instance.signature).to_string(), queries)
     });
     let mut log: Vec<_> = named.collect();
     log.sort();

@@ -10,11 +10,12 @@ use ir::{Fact, Inference, Instance, Method, Operand, Specialization};
 use load::Database;
 use rustc_hash::{FxHashMap, FxHashSet};
 use types::{Const, Symbol, Ty, Value};
-use world::{Change, Family, Printing};
+use world::{Change, Family};
 
 use super::edges::{Edge, visit_edges};
 use super::graph::{Graph, Inferences, Past};
 use super::report::is_recompiled;
+use super::texts::Texts;
 use super::{Cause, EdgeKind, Executed, Invalidated, Link, Place};
 
 /// What was read is known to have changed.
@@ -49,6 +50,7 @@ pub(super) struct Reasons<'a> {
     past: &'a Past,
     new: &'a Graph,
     executed: &'a Executed,
+    texts: &'a Texts,
     /// The last step of the lightest path to each node.
     steps: Vec<Option<Step>>,
     /// For each node: its callers, with the weight and the step that leads to them.
@@ -72,11 +74,21 @@ impl<'a> Reasons<'a> {
         past: &'a Past,
         new: &'a Graph,
         executed: &'a Executed,
+        texts: &'a Texts,
     ) -> Self {
         let old = new.below(past, executed.keys().copied());
         let count = old.len();
-        let mut reasons =
-            Self { db, changes, old, past, new, executed, steps: vec![None; count], callers: vec![Vec::new(); count] };
+        let mut reasons = Self {
+            db,
+            changes,
+            old,
+            past,
+            new,
+            executed,
+            texts,
+            steps: vec![None; count],
+            callers: vec![Vec::new(); count],
+        };
         let index = ChangeIndex::new(changes);
         let mut frontier = BinaryHeap::new();
         for node in 0..count {
@@ -243,7 +255,7 @@ impl<'a> Reasons<'a> {
         let step = self.steps[node]?;
         let (specialization, before) = self.old.get_index(node)?;
         let show =
-            |inference: &Inference| lattice::widenconst(inference.summary.result).show(&Printing(self.db)).to_string();
+            |inference: &Inference| self.texts.ty(self.db, lattice::widenconst(inference.summary.result)).to_string();
         Some(Invalidated {
             call: self.name(node),
             kind: step.kind,
@@ -267,8 +279,8 @@ impl<'a> Reasons<'a> {
 
     fn name(&self, node: usize) -> String {
         let specialization = self.old[node].specialization;
-        let call = Printing(self.db).call(specialization.instance.signature);
-        if specialization.arguments.is_some() { format!("{call} with constants") } else { call }
+        let call = self.texts.call(self.db, specialization.instance.signature);
+        if specialization.arguments.is_some() { format!("{call} with constants") } else { call.to_string() }
     }
 
     /// The statement that holds the edge, or the definition if its statements are no longer the same.
@@ -282,7 +294,7 @@ impl<'a> Reasons<'a> {
 
     fn describe(&self, change: Change) -> (String, Option<Place>) {
         let about = |verb: &str, method: Method| {
-            (format!("{verb} {}", Printing(self.db).call(method.signature)), world::method_location(self.db, method))
+            (format!("{verb} {}", self.texts.call(self.db, method.signature)), world::method_location(self.db, method))
         };
         let (text, location) = match change {
             Change::MethodAdded(method) => about("added", method),

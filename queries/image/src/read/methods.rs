@@ -9,6 +9,9 @@ use triomphe::Arc;
 use super::Image;
 use crate::format::Table;
 
+/// Inference makes room for every argument, so a damaged count must not reach it.
+const MAX_ARGUMENTS: u32 = 1 << 20;
+
 impl Image {
     /// Every method of every table.
     pub fn methods(&'static self) -> impl Iterator<Item = Method> {
@@ -35,6 +38,10 @@ impl Image {
             let mut record = self.file.record(Table::Methods, index);
             let (name, module) = (self.symbol(record.skip(4).number()), self.modules[record.number() as usize]);
             let (argument_count, flags) = (record.number(), record.number());
+            assert!(
+                (flags & 1..=MAX_ARGUMENTS).contains(&argument_count),
+                "the image has an impossible number of arguments"
+            );
             MethodDef {
                 nospecializeinfer: flags & 2 != 0,
                 propagate_inbounds: flags & 4 != 0,

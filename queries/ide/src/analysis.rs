@@ -28,6 +28,8 @@ pub struct Cache {
     calls: RefCell<Calls>,
     /// Of precompiled modules, which are large and outlive edits.
     members: RefCell<FxHashMap<Module, Members>>,
+    /// Where the names of images are declared, which takes reading their source.
+    pub(crate) declarations: RefCell<FxHashMap<GlobalRef, Option<Location>>>,
 }
 
 /// The names in a module, each with whether it is exported.
@@ -50,7 +52,7 @@ impl Cache {
 #[derive(Clone, Copy)]
 pub struct Analysis<'a> {
     pub(crate) workspace: &'a Workspace,
-    cache: &'a Cache,
+    pub(crate) cache: &'a Cache,
     /// Names that are visible here are shown without their module.
     viewpoint: Module,
 }
@@ -172,10 +174,11 @@ impl<'a> Analysis<'a> {
         });
         let methods = by_file.get(&name).into_iter().flatten().copied();
         let methods = methods.filter_map(|method| Some((Code::Method(method), world::method_source(db, method)?)));
-        let statements = self.workspace.statements().filter(|statement| statement.file() == name).map(|statement| {
-            let source = statement.source();
-            (Code::Statement(statement), source)
-        });
+        let statements =
+            self.workspace.statements_in(name).filter(|statement| statement.file() == name).map(|statement| {
+                let source = statement.source();
+                (Code::Statement(statement), source)
+            });
         let units: Vec<Unit> =
             methods.chain(statements).map(|(code, source)| Unit { code, source, frames: OnceCell::new() }).collect();
         let mut occurrences: FxHashMap<_, SmallVec<_>> = FxHashMap::default();

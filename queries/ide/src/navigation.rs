@@ -125,7 +125,8 @@ impl Analysis<'_> {
         } else {
             place_of(owner).map(|module| module.file)
         };
-        if let Some(found) = file.and_then(|file| search_declaration(file, global.name)) {
+        let search = || search_declaration(file?, global.name);
+        if let Some(found) = *self.cache.declarations.borrow_mut().entry(global).or_insert_with(search) {
             return Some(found);
         }
         let name = value.as_type()?.unwrap_unionall().name()?;

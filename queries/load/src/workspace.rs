@@ -302,10 +302,13 @@ impl Workspace {
 
     /// The lowered top-level code of every file, whether or not it was run.
     pub fn statements(&self) -> impl Iterator<Item = Statement> {
-        self.items().flat_map(|(item, location)| {
-            let shift = item.shift_to(*location);
-            item.statements.iter().map(move |statement| statement.shifted(shift.clone()))
-        })
+        self.items().flat_map(statements_of)
+    }
+
+    /// Those of [`Self::statements`] that one file holds.
+    pub fn statements_in(&self, file: Symbol) -> impl Iterator<Item = Statement> {
+        let blocks = self.trace.blocks.iter().filter(move |(key, _)| key.file == file);
+        blocks.flat_map(|(_, block)| &block.items).flat_map(statements_of)
     }
 
     /// Ordered by file name and position.
@@ -332,6 +335,11 @@ impl Workspace {
         all.retain(|found| !found.message.ends_with(INSTALL_HINT) || missing.insert(found.message.clone()));
         all
     }
+}
+
+fn statements_of((item, location): &(Arc<Item>, Location)) -> impl Iterator<Item = Statement> {
+    let shift = item.shift_to(*location);
+    item.statements.iter().map(move |statement| statement.shifted(shift.clone()))
 }
 
 impl Pass<'_> {

@@ -102,6 +102,20 @@ function has_call(flag::Bool)
     nodes = flag ? Expr[] : Symbol[]
     return any(node -> node isa Expr && node.args[1] == :f, nodes) ? 1 : 0
 end
+function last_part(text::String)
+    found = match(r"(.)(.)(.)(.)(.)", text)
+    found === nothing && return ""
+    _, _, _, _, part = found.captures
+    return uppercase(part)
+end
+abstract type Span end
+struct Days <: Span
+    count::Int64
+end
+Base.:-(days::Days) = Days(-days.count)
+span_count(spans::Vector{<:Span}) = length(spans)
+Base.:-(span::Span) = span.opposite
+opposite_count(spans::Vector{Span}) = span_count(-spans)
 is_plain(text) = text isa String
 plain_length(text) = is_plain(text) && !isempty(text) ? 1 : 0
 size_of(key::Union{Char, AbstractVector{Char}}) = size(key, 1) + length(push!(copy(key), 'a'))
@@ -128,5 +142,5 @@ rewound(UInt8[]), rewound(IOBuffer()), by_listed_mode.([:fast, :slow, :other]), 
 fixed_count.([Option(Arity(1), nothing), Option(Arity(:many), "a")])
 names_of([Option(Arity(1), nothing), Option(Arity(1), "a")]), initial(Option(Arity(1), nothing), "a")
 loud_file("x"), headers(nothing), headers("a"), last_word(String[]), last_word(["a"])
-kind_of(:(f()), "a"), has_call.([true, false]), plain_length(1), size_of('a'), size_of(['a']), third((1, 2))
+kind_of(:(f()), "a"), has_call.([true, false]), last_part("abcde"), opposite_count(Span[Days(1)]), plain_length(1), size_of('a'), size_of(['a']), third((1, 2))
 =#

@@ -115,7 +115,8 @@ impl Paths<'_> {
             // Comparisons of unknown values all admit `missing`, so an argument must really hold one.
             return types().any(holds_missing).then_some(Source::Plain);
         }
-        let is_exact = |ty: &Ty| ty.is_dispatch_element() && !mentions(*ty, &|inner| inner == Ty::ANY);
+        let is_open = |ty: Ty| ty.is_abstract() && ty.name() != Some(TypeName::TYPE);
+        let is_exact = |ty: &Ty| ty.is_dispatch_element() && !mentions(*ty, &is_open);
         let is_unanimous = |site: &Site<'_>| {
             let mut results = site.callees.iter().map(|callee| callee.result);
             site.callees.len() < 2 || results.all(|result| result == Fact::BOTTOM || lattice::may_be(result, member))

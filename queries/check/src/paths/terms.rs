@@ -112,7 +112,11 @@ impl<'a> Terms<'a> {
                 _ => self.intern(Shape::Other(at as u32), 0),
             };
         }
-        let operands: SmallVec<[Term; 4]> = self.of_operands[stmt.operand_range()].into();
+        let mut operands: SmallVec<[Term; 4]> = self.of_operands[stmt.operand_range()].into();
+        // The state that destructuring passes on would make each element's term deeper than the last.
+        if operands.first().and_then(|&function| standard_name(self.constant(function)?)) == Some("indexed_iterate") {
+            operands.truncate(3);
+        }
         let depth = 1 + operands.iter().map(|term| self.depths[term.0 as usize]).max().unwrap_or(0);
         match (stmt.op, inference.body.operands_of(stmt)) {
             (Op::Value, [_]) => operands[0],

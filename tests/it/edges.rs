@@ -78,7 +78,8 @@ fn effects_that_only_optimized_code_shows_follow_an_edit() {
 
 #[test]
 fn a_constant_of_base_reaches_the_code_that_is_run_with_it() {
-    let source = "# here\n@eval limit() = $(GlobalRef(Base.MathConstants, :catalan))\n@generated user() = Val(limit() > 1)";
+    let source =
+        "# here\n@eval limit() = $(GlobalRef(Base.MathConstants, :catalan))\n@generated user() = Val(limit() > 1)";
     let change = "Core.eval(Base.MathConstants, :(const catalan = 2))";
     assert_eq!(around_edit(source, ("# here", change)), ["Val{false}", "Val{true}"]);
 }

@@ -78,7 +78,7 @@ impl Explainer<'_> {
                     Some(&called)
                         if note.is_none()
                             && !types::subtype(called, Ty::FUNCTION)
-                            && called.unwrap_unionall().name() != Some(TypeName::TYPE) =>
+                            && called.head() != Some(TypeName::TYPE) =>
                     {
                         format!("a value of type `{}` cannot be called", self.show(called))
                     }

@@ -352,7 +352,7 @@ pub(crate) fn is_undefined(db: &dyn Db, global: Global) -> bool {
 pub(crate) fn is_default_constructor(inference: &Inference) -> bool {
     let signature = inference.specialization.instance.method.signature.unwrap_unionall();
     let constructed = signature.params().first().and_then(|function| function.unwrap_unionall().as_type_of_type());
-    let Some(name) = constructed.and_then(|ty| ty.upper_bound().unwrap_unionall().name()) else { return false };
+    let Some(name) = constructed.and_then(|ty| ty.upper_bound().head()) else { return false };
     let is_plumbing = |operand: &Operand| match *operand {
         Operand::Global(global) => global.name == name.name() || matches!(global.module, Module::CORE | Module::BASE),
         Operand::Const(constant) => {

@@ -182,7 +182,7 @@ pub(crate) fn has_empty_parameter(ty: Ty) -> bool {
 /// The name of the function's type in a call, or that of the type which it constructs.
 pub(crate) fn function_name(signature: Ty) -> Option<TypeName> {
     let function = positional(signature).unwrap_unionall().params().first()?.unwrap_unionall();
-    function.as_type_of_type().map_or(function, Ty::upper_bound).unwrap_unionall().name()
+    function.as_type_of_type().map_or(function, Ty::upper_bound).head()
 }
 
 pub(crate) fn is_users_type(db: &dyn Db, ty: Ty) -> bool {
@@ -198,7 +198,7 @@ pub(crate) fn standard_name(function: Const) -> Option<&'static str> {
     if let Some(intrinsic) = function.as_intrinsic() {
         return Some(intrinsic.name());
     }
-    let name: TypeName = function.as_type().unwrap_or_else(|| function.ty()).unwrap_unionall().name()?;
+    let name: TypeName = function.as_type().unwrap_or_else(|| function.ty()).head()?;
     matches!(name.module(), Module::CORE | Module::BASE).then(|| name.name().as_str().trim_start_matches('#'))
 }
 
@@ -214,7 +214,7 @@ pub(crate) fn sifts_elements(inference: &Inference) -> bool {
     let tests_absence =
         |fact: &Fact| matches!(fact.as_const().and_then(standard_name), Some("isnothing" | "ismissing"));
     let is_lazy_filter = |at: usize| {
-        let made = lattice::widenconst(inference.stmts[at].result).unwrap_unionall().name();
+        let made = lattice::widenconst(inference.stmts[at].result).head();
         made.is_some_and(|name| name.name().as_str() == "Filter" && name.module().parent() == Some(Module::BASE))
     };
     let mut calls = reachable(inference).filter_map(|at| standard_call(inference, at));

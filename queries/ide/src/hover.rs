@@ -141,9 +141,7 @@ impl Analysis<'_> {
                 lines
             }
             (_, Value::Module(module)) => vec![format!("module {module}")],
-            (_, Value::Type(ty)) if ty.unwrap_unionall().name().is_some_and(|own| own.name() == name) => {
-                self.describe_type(*ty)
-            }
+            (_, Value::Type(ty)) if ty.head().is_some_and(|own| own.name() == name) => self.describe_type(*ty),
             (_, Value::Type(ty)) => vec![format!("const {name} = {}", self.show(*ty))],
             (_, plain @ (Value::Bits(..) | Value::Symbol(_))) => {
                 vec![format!("const {name}::{} = {plain}", self.show(value.ty()))]

@@ -203,7 +203,7 @@ impl Analysis<'_> {
         match (name.role, lowered.map(|(_, occurrence)| occurrence.referent)) {
             (Role::Field(owner), _) => {
                 let ty = self.constant(here(), owner.as_symbol()?)?.as_type()?;
-                Some(Target::Field(ty.unwrap_unionall().name()?, name.symbol))
+                Some(Target::Field(ty.head()?, name.symbol))
             }
             (Role::Member(base), _) => match self.module_named(code, base) {
                 Some(module) => self.global(module, name.symbol),

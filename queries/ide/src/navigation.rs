@@ -46,7 +46,7 @@ impl Analysis<'_> {
             self.type_of(&code, name.call.unwrap_or(name.expression))
         });
         let members = ty.into_iter().flat_map(Ty::members).map(|ty| ty.as_type_of_type().unwrap_or(*ty));
-        distinct(members.filter_map(|member| self.type_location(member.unwrap_unionall().name()?)))
+        distinct(members.filter_map(|member| self.type_location(member.head()?)))
     }
 
     pub fn references(self, position: Position, with_declarations: bool) -> Vec<Location> {
@@ -117,7 +117,7 @@ impl Analysis<'_> {
         }
         let owner = value
             .as_type()
-            .and_then(|ty| ty.unwrap_unionall().name())
+            .and_then(|ty| ty.head())
             .filter(|name| name.name() == global.name)
             .map_or(global.module, TypeName::module);
         let file = if owner == types::Module::CORE {
@@ -129,7 +129,7 @@ impl Analysis<'_> {
         if let Some(found) = *self.cache.declarations.borrow_mut().entry(global).or_insert_with(search) {
             return Some(found);
         }
-        let name = value.as_type()?.unwrap_unionall().name()?;
+        let name = value.as_type()?.head()?;
         let constructors = self.methods_of(value, &[]).into_iter().filter(|&method| {
             let def = world::method_def(self.db(), method);
             def.name == name.name() && def.module == name.module()

@@ -71,7 +71,7 @@ fn the_index_loses_no_method_that_intersects_a_call() {
     for call in calls.chain(methods.iter().step_by(53).map(|method| method.signature)) {
         let (key, mut found) = (DispatchKey::of(call), Vec::new());
         image().candidates(MethodTable::Global, &key, |method| found.push(method));
-        let function = |signature: Ty| signature.unwrap_unionall().params()[0].unwrap_unionall().name();
+        let function = |signature: Ty| signature.unwrap_unionall().params()[0].head();
         for (method, own) in methods.iter().zip(&keys) {
             let is_suspect = own.may_intersect(&key) || function(method.signature) == function(call);
             assert!(
@@ -108,7 +108,7 @@ fn every_binding_and_all_that_it_reaches_decodes() {
         }
     }
     while let Some(value) = pending.pop() {
-        if let Some(name) = value.as_type().and_then(|ty| ty.unwrap_unionall().name()) {
+        if let Some(name) = value.as_type().and_then(|ty| ty.head()) {
             assert_eq!(name.declared_field_types().unwrap().len(), name.info().field_names.len(), "{name:?}");
             assert!(!name.ancestors().is_empty());
         }

@@ -134,7 +134,7 @@ fn set_supertype(name: TypeName, supertype: &Value) -> Outcome {
 }
 
 fn name_of(ty: &Value) -> Result<TypeName, Stop> {
-    let name = ty.as_type().and_then(|ty| ty.unwrap_unionall().name());
+    let name = ty.as_type().and_then(|ty| ty.head());
     name.ok_or_else(|| errors::mistyped("_typebody!", Ty::DATA_TYPE, ty).into())
 }
 

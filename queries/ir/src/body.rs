@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use la_arena::{Arena, Idx, RawIdx};
+use la_arena::{Arena, Idx};
 use triomphe::Arc;
 use types::{Const, Symbol};
 
@@ -110,7 +110,7 @@ impl SlotId {
 
 #[inline]
 pub fn stmt_id(index: usize) -> StmtId {
-    Idx::from_raw(RawIdx::from_u32(index as u32))
+    crate::ssa::id_at(index)
 }
 
 #[inline]

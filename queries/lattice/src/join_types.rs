@@ -24,7 +24,7 @@ pub(crate) fn is_simple(ty: Ty) -> bool {
     let members = ty.members();
     let abstract_members = members.iter().filter(|member| !member.is_dispatch_element()).count();
     members.len().max(abstract_members + 1) <= MAX_UNION_LENGTH && union_complexity(ty) <= MAX_UNION_COMPLEXITY
-        || ty.unwrap_unionall().name().is_some_and(|name| name.wrapper() == ty)
+        || ty.head().is_some_and(|name| name.wrapper() == ty)
 }
 
 /// How many choices between union members subtyping may face.
@@ -56,7 +56,7 @@ fn join_members(a: Ty, b: Ty) -> Option<Ty> {
     flatten(a, &mut types);
     flatten(b, &mut types);
     let describe = |&ty: &Ty| {
-        let name = ty.unwrap_unionall().name()?;
+        let name = ty.head()?;
         (ty.is_concrete() || subtype(ty, name.wrapper())).then_some(Some(Member { ty, name, has_absorbed: false }))
     };
     let mut members: SmallVec<[Option<Member>; 8]> = types.iter().map(describe).collect::<Option<_>>()?;
@@ -153,7 +153,7 @@ fn join_tuples(a: &[Ty], b: &[Ty]) -> Ty {
 
 /// Covers `element` too without forming a union; `None` where only `Any` would.
 fn widen_tail(tail: Ty, element: Ty) -> Option<Ty> {
-    let constructor = |ty: Ty| ty.unwrap_unionall().name().map(TypeName::wrapper).filter(|&wide| subtype(ty, wide));
+    let constructor = |ty: Ty| ty.head().map(TypeName::wrapper).filter(|&wide| subtype(ty, wide));
     if !element.is_type() {
         return None;
     }

@@ -116,7 +116,7 @@ impl Known {
 
     /// Limits `Type{instance}`.
     fn limit_type(&self, instance: Ty, model: Ty, depth: u32) -> Ty {
-        match instance.unwrap_unionall().name() {
+        match instance.head() {
             None => return Ty::TYPE,
             Some(TypeName::TYPE) => return subtypes_of(Ty::TYPE),
             Some(_) => {}

@@ -78,7 +78,7 @@ fn struct_le(a: &PartialStructData, b: &PartialStructData) -> bool {
 fn constant_fits(constant: Const, partial: &PartialStructData) -> bool {
     let ty: Ty = constant.ty();
     let has_shape = match ty.name() {
-        name if name != partial.ty.unwrap_unionall().name() => false,
+        name if name != partial.ty.head() => false,
         Some(TypeName::TUPLE) => ty.params().len() == partial.fields.len(),
         _ => subtype(ty, partial.ty) && defined_prefix(constant) >= partial.fields.len(),
     };

@@ -31,7 +31,7 @@ impl Family {
         let callee = callee.upper_bound().unwrap_unionall();
         let family = match callee.as_type_of_type() {
             Some(bounded) if bounded.is_var() => final_name(bounded).map(Self::Constructor),
-            Some(exact) => exact.unwrap_unionall().name().map(Self::Constructor),
+            Some(exact) => exact.head().map(Self::Constructor),
             None => final_name(callee).filter(|_| callee != Ty::KWCALL).map(Self::Callee),
         };
         family.unwrap_or(Self::Open)

@@ -105,7 +105,7 @@ fn source_aliases(db: &dyn Db, input: ModuleInput) -> Vec<(Symbol, Ty)> {
         let Meaning::Constant(value) = binding.meaning(db) else { return None };
         let ty = value.as_type().filter(|ty| ty.is_type())?;
         let is_listed = module == Module::MAIN || binding.visibility(db) != Visibility::Private;
-        (is_listed && ty.unwrap_unionall().name().is_none_or(|own| own.name() != name)).then_some((name, ty))
+        (is_listed && ty.head().is_none_or(|own| own.name() != name)).then_some((name, ty))
     };
     let mut aliases: Vec<_> = input.names(db).iter().filter_map(alias).collect();
     aliases.sort_unstable_by_key(|(name, _)| name.as_str());

@@ -27,7 +27,8 @@ fn expr_arguments<'a>(body: &'a Body, stmt: &'a Stmt) -> Vec<&'a Stmt> {
     let tuple = |part: &Operand| {
         let Operand::Ssa(id) = *part else { return None };
         let made = &body.stmts[id];
-        (made.op == Op::Call && made.assigns.is_none() && is(&body.operands_of(made)[0], Builtin::Tuple)).then_some(made)
+        (made.op == Op::Call && made.assigns.is_none() && is(&body.operands_of(made)[0], Builtin::Tuple))
+            .then_some(made)
     };
     match (stmt.op, body.operands_of(stmt)) {
         (Op::Call, [callee, ..]) if is(callee, Builtin::Expr) => vec![stmt],

@@ -127,7 +127,7 @@ fn read_everything(image: &'static Image) {
 }
 
 fn read_value(value: &Value, pending: &mut Vec<Value>, seen: &mut HashSet<usize>) {
-    if let Some(name) = value.as_type().and_then(|ty| ty.unwrap_unionall().name()) {
+    if let Some(name) = value.as_type().and_then(|ty| ty.head()) {
         _ = (name.info(), name.declared_field_types(), name.ancestors());
     }
     let object = value.as_object().filter(|&object| seen.insert(std::ptr::from_ref(object).addr()));

@@ -97,8 +97,7 @@ impl Paths<'_> {
             && terms.constant(name).is_some()
         {
             let holder = lattice::widenconst(facts[1]);
-            let name =
-                holder.members().iter().filter(|&&ty| ty != Ty::NOTHING).find_map(|ty| ty.unwrap_unionall().name());
+            let name = holder.members().iter().filter(|&&ty| ty != Ty::NOTHING).find_map(|ty| ty.head());
             return Some(name.map_or(Source::Plain, Source::Declared));
         }
         let mut own = sites
@@ -195,12 +194,11 @@ fn is_missing(ty: Ty) -> bool {
 }
 
 fn is_named(ty: Ty, name: &str) -> bool {
-    ty.unwrap_unionall().name().is_some_and(|own| own.name().as_str() == name)
+    ty.head().is_some_and(|own| own.name().as_str() == name)
 }
 
 /// Lowering gives the type of an inner function a name with a number after it.
 fn is_closure(inference: &Inference) -> bool {
-    let function =
-        inference.arguments.first().and_then(|&function| lattice::widenconst(function).unwrap_unionall().name());
+    let function = inference.arguments.first().and_then(|&function| lattice::widenconst(function).head());
     function.is_some_and(|name| name.name().as_str().matches('#').count() > 1)
 }

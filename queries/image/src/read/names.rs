@@ -37,7 +37,7 @@ impl Names for Image {
     }
 
     fn type_aliases(&self, module: Module) -> Vec<(Symbol, Ty)> {
-        let is_alias = |&(name, ty): &(Symbol, Ty)| ty.unwrap_unionall().name().is_none_or(|own| own.name() != name);
+        let is_alias = |&(name, ty): &(Symbol, Ty)| ty.head().is_none_or(|own| own.name() != name);
         images().flat_map(|image| image.public_types(module)).filter(is_alias).collect()
     }
 }

@@ -327,5 +327,5 @@ fn eagerness(call: MethodCall<'_>, def: &MethodDef, arguments: &[Fact]) -> Eager
 }
 
 fn is_a(ty: Ty, family: TypeName) -> bool {
-    ty.members().iter().all(|member| member.unwrap_unionall().name().is_some_and(|name| name.descends_from(family)))
+    ty.members().iter().all(|member| member.head().is_some_and(|name| name.descends_from(family)))
 }

@@ -105,12 +105,7 @@ impl Evaluator<'_> {
                 let pair = declared.map_or(TypeName::PAIR.wrapper(), |ty| Ty::data(TypeName::PAIR, &[ty, ty]));
                 Evaluation::with_effects(pair, Effects::ARBITRARY)
             }
-            _ => {
-                let names = Value::tuple(&[Value::Symbol(types::sym!("old")), Value::Symbol(types::sym!("success"))]);
-                let outcome =
-                    |ty| Ty::data(TypeName::NAMED_TUPLE, &[Ty::from_value(&names), Ty::tuple(&[ty, Ty::BOOL])]);
-                updated(declared.map_or(TypeName::NAMED_TUPLE.wrapper(), outcome))
-            }
+            _ => updated(declared.map_or(TypeName::NAMED_TUPLE.wrapper(), Ty::replacement)),
         }
     }
 

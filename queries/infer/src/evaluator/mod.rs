@@ -186,7 +186,7 @@ impl<'db> Evaluator<'db> {
             return self.call_opaque_closure(closure, arguments, site);
         }
         let ty = lattice::widenconst(function).unwrap_vararg();
-        if ty.unwrap_unionall().name() == Some(TypeName::OPAQUE_CLOSURE) {
+        if ty.head() == Some(TypeName::OPAQUE_CLOSURE) {
             let result = ty.unwrap_unionall().params()[1].rewrap(ty);
             return Evaluation { result: result.into(), ..self.give_up(Imprecision::UnknownFunction) };
         }

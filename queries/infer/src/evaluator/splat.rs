@@ -161,7 +161,7 @@ fn append(arguments: &mut FactList, more: &[Fact]) {
 /// The elements of the containers that a splat reads directly, without calling `iterate`.
 fn stored_elements(value: Fact) -> Option<Elements> {
     let mut ty = lattice::widenconst(value);
-    let name = ty.unwrap_unionall().name();
+    let name = ty.head();
     let is_tuple_like = matches!(name, Some(TypeName::TUPLE | TypeName::NAMED_TUPLE));
     match value {
         Fact::Struct(partial) if is_tuple_like => return Some(Elements::known(partial.fields.iter().copied())),

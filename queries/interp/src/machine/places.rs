@@ -53,8 +53,7 @@ impl Executor<'_> {
                 if is_same {
                     self.write_place(&place, new)?;
                 }
-                let names = Ty::from_value(&Value::tuple(&[sym!("old"), sym!("success")].map(Value::Symbol)));
-                let ty = Ty::data(TypeName::NAMED_TUPLE, &[names, Ty::tuple(&[self.declared_type(&place), Ty::BOOL])]);
+                let ty = Ty::replacement(self.declared_type(&place));
                 Value::immutable(ty, [Some(old), Some(Value::bool(is_same))].into())
             }
             (Update::Modify, [function, operand, ..]) => {

@@ -1,7 +1,7 @@
 //! Building types: `apply_type`, `TypeVar` and `UnionAll`.
 
 use ir::{Effects, Fact, PartialTypeVar, PartialTypeVarData, Summary};
-use types::{ApplyError, Const, Symbol, Ty, TypeName, Value, apply_type, subtype, sym};
+use types::{ApplyError, Const, Symbol, Ty, TypeName, apply_type, subtype, sym};
 
 use super::{Verdict, is_a};
 use crate::facts::{
@@ -63,8 +63,7 @@ pub(super) fn pair_of(ty: Fact) -> Ty {
 /// The instances of `@NamedTuple{old::T, success::Bool}`, given what is known of the value `T`.
 pub(super) fn replacement_of(ty: Fact) -> Ty {
     let old = variable(sym!("T"), Ty::BOTTOM, Ty::ANY, 0);
-    let names = Ty::from_value(&Value::tuple(&[Value::Symbol(sym!("old")), Value::Symbol(sym!("success"))]));
-    instances_of(Ty::unionall(old, Ty::data(TypeName::NAMED_TUPLE, &[names, Ty::tuple(&[old, Ty::BOOL])])), &[ty])
+    instances_of(Ty::unionall(old, Ty::replacement(old)), &[ty])
 }
 
 fn instances_of(head: Ty, parameters: &[Fact]) -> Ty {
@@ -151,7 +150,7 @@ impl<'a> Application<'a> {
             return self.placeholder(upper);
         };
         if ty.unionall_vars().count() > MAX_INHERITED_VARIABLES {
-            let Some(name) = instance.unwrap_unionall().name() else { return self.placeholder(Ty::ANY) };
+            let Some(name) = instance.head() else { return self.placeholder(Ty::ANY) };
             ty = Ty::type_of_type(name.wrapper().unwrap_unionall()).rewrap(name.wrapper());
         }
         while let Some((var, body)) = ty.as_unionall() {

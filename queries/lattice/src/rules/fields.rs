@@ -236,7 +236,7 @@ fn is_all_defined(object: Fact) -> bool {
     let ty = widenconst(object);
     let body = ty.unwrap_unionall();
     let is_defined = |position: usize| isdefined(object, int_fact(position as i64)) == bool_fact(true);
-    every_layout(ty, &|ty| ty.unwrap_unionall().name().is_some_and(|name| name.info().uninitialized == 0))
+    every_layout(ty, &|ty| ty.head().is_some_and(|name| name.info().uninitialized == 0))
         || !matches!(object, Fact::Type(_))
             && ty != Ty::MODULE
             && body.field_count().is_some_and(|count| (body.min_initialized() + 1..=count).all(is_defined))

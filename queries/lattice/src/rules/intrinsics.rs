@@ -188,7 +188,7 @@ fn pointee_type(pointer: Ty) -> Fact {
 }
 
 fn bits(ty: Ty) -> Option<u32> {
-    ty.unwrap_unionall().name()?.info().primitive_bits
+    ty.head()?.info().primitive_bits
 }
 
 fn is_float(ty: Ty) -> bool {

@@ -120,7 +120,7 @@ fn has_varying_size(ty: Ty) -> bool {
 
 /// The size that all instances of `ty` have.
 fn instance_size(ty: Ty) -> Option<i64> {
-    let bits = ty.unwrap_unionall().name()?.info().primitive_bits;
+    let bits = ty.head()?.info().primitive_bits;
     let size = bits.map(|bits| bits / 8).or_else(|| Some(ty.layout()?.size));
     size.filter(|_| !has_varying_size(ty)).map(i64::from)
 }

@@ -186,6 +186,12 @@ impl Ty {
         Self::data(TypeName::ARRAY, &[element, Self::int(dimensions)])
     }
 
+    /// `@NamedTuple{old::old, success::Bool}`, which an atomic replacement gives.
+    pub fn replacement(old: Ty) -> Ty {
+        let names = Value::tuple(&[crate::sym!("old"), crate::sym!("success")].map(Value::Symbol));
+        Self::data(TypeName::NAMED_TUPLE, &[Self::from_value(&names), Self::tuple(&[old, Self::BOOL])])
+    }
+
     /// `Memory{element}`.
     pub fn memory(element: Ty) -> Ty {
         let cpu =

@@ -433,3 +433,14 @@ fn files_may_appear_and_vanish() {
     std::fs::remove_file(&part).unwrap();
     assert_eq!(refresh(), missing);
 }
+
+#[test]
+fn an_edit_to_a_leaf_of_quoted_code_keeps_the_statement_that_is_inferred() {
+    let source = "for name in (:a, :b)\n    @eval $name(x) = x + 1\nend";
+    let mut session = session(&[("main.jl", source)]);
+    let first_body = |session: &Session| session.workspace().statements().next().unwrap().body;
+    let before = first_body(&session);
+    session.set_file_text("main.jl", source.replace("x + 1", "x / 2"));
+    assert_eq!(first_body(&session), before);
+    assert_eq!(session.infer("a(::Int64)").unwrap().return_type, "Float64");
+}

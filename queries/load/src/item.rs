@@ -43,7 +43,7 @@ pub(crate) struct Inclusion {
     pub value: Option<Value>,
 }
 
-/// Lowered top-level code, without the bodies of the methods that it defines.
+/// Lowered top-level code, without the bodies of the methods that it defines, and with the leaves of quoted code blank.
 #[derive(Clone)]
 pub struct Statement {
     pub module: Module,
@@ -88,7 +88,7 @@ impl Item {
 
 impl Statement {
     pub(crate) fn new(module: Module, body: Arc<Body>, source: Arc<SourceMap>) -> Self {
-        Self { module, body, source, shift: None }
+        Self { module, body: world::without_quoted_leaves(&body), source, shift: None }
     }
 
     pub(crate) fn shifted(&self, shift: Option<Shift>) -> Self {

@@ -34,6 +34,7 @@ pub use lookup::{
 };
 pub use place::{Anchor, Shift, set_shifts};
 pub use printing::{Printing, script_module};
+pub use quoted::without_quoted_leaves;
 pub use reads::Reads;
 
 #[salsa::db]

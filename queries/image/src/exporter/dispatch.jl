@@ -57,9 +57,19 @@ function bucket_of(method::Method)::Int
     return isabstracttype(callee) ? BUCKET_WIDE : Int(text_hash(callee.name.name) >> 34) + 3
 end
 
-"The same methods in bucket order."
+"""
+The same methods by bucket, then by age. A table's own order differs between processes, and the list of precompiled
+instances must number them as the system image does.
+"""
 function sort_methods(methods::Vector{Any})::Vector{Any}
-    order = Int[bucket_of(methods[index]::Method) << 32 | index for index in 1:length(methods)]
+    return sorted_by(bucket_of, sorted_by(age_of, methods))
+end
+
+age_of(method::Method)::Int = method.primary_world % Int32
+
+"Keeps the order of methods with equal keys."
+function sorted_by(key::Function, methods::Vector{Any})::Vector{Any}
+    order = Int[key(methods[index]::Method)::Int << 32 | index for index in 1:length(methods)]
     sort!(order)
     return Any[methods[entry&0xffffffff] for entry in order]
 end

@@ -90,7 +90,7 @@ fn main() -> Result<()> {
         std::fs::write(&path, text)?;
         Ok(path)
     };
-    let stdlib = |name: &str| Image::julia_sources().join("stdlib/v1.12").join(name);
+    let stdlib = |name: &str| Image::stdlib_sources().join(name);
     let change = write("change.jl", "Base.:(==)(::Val{:new}, ::Val{:new}) = true\n".into())?.display().to_string();
     let inputs = [
         (write("script.jl", workspace(1) + "println(report0(3))\n")?, "report0(::Int64)"),
